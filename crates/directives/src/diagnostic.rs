@@ -1,0 +1,51 @@
+//! What the compiler has to say about a place in the user's source.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Location {
+    /// As the command line or the `#include` named it.
+    pub file: String,
+    pub line: u32,
+    /// From 1; zero if it is not known.
+    pub column: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Error,
+    Warning,
+    /// A decision that `-Minfo` prints, as `file:line: text`.
+    Remark,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Diagnostic {
+    pub location: Location,
+    pub severity: Severity,
+    pub message: String,
+    /// What to write instead.
+    pub hint: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn error(location: &Location, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, location, message.into())
+    }
+
+    pub fn warning(location: &Location, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, location, message.into())
+    }
+
+    pub fn remark(location: &Location, message: impl Into<String>) -> Self {
+        Self::new(Severity::Remark, location, message.into())
+    }
+
+    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+
+    fn new(severity: Severity, location: &Location, message: String) -> Self {
+        Self { location: location.clone(), severity, message, hint: None }
+    }
+}
