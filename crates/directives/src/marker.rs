@@ -40,6 +40,8 @@ pub const SECTION: &str = "__gangway_mark_section";
 pub const BEGIN: &str = "__gangway_mark_begin";
 /// `void (int site)`
 pub const END: &str = "__gangway_mark_end";
+/// `void (int *site)`: [`END`] for a `declare`, as the cleanup of a variable that holds the site.
+pub const END_SCOPE: &str = "__gangway_mark_end_scope";
 
 /// Added to a [`TypeCode`] for an array of that type.
 pub const ARRAY: u32 = 0x100;
