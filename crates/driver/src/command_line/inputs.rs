@@ -1,0 +1,71 @@
+//! Input files, and the language that each is in.
+
+use super::is_listed;
+use crate::Language;
+use crate::error::{Error, Result};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Input {
+    pub path: PathBuf,
+    /// The `-x` that applies to it.
+    pub forced_type: Option<String>,
+    /// Set if it is C or C++ source, which may hold directives.
+    pub language: Option<Language>,
+    pub preprocessed: bool,
+}
+
+impl Input {
+    pub fn new(path: PathBuf, forced_type: Option<String>, compiler: Language) -> Result<Self> {
+        let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
+        let unsupported = |what| Err(Error::Unsupported(format!("'{}': {what}", path.display())));
+        let (language, preprocessed) = match (forced_type.as_deref(), extension) {
+            (Some("c"), _) => (Some(Language::C), false),
+            (Some("cpp-output"), _) => (Some(Language::C), true),
+            (None, "c") => (Some(compiler), false),
+            (None, "i") => (Some(compiler), true),
+            (Some("c++"), _) => (Some(Language::Cxx), false),
+            (None, _) if is_listed("C cc CC cp cpp CPP cxx CXX c++ C++", extension) => {
+                (Some(Language::Cxx), false)
+            }
+            (Some("c++-cpp-output"), _) | (None, "ii") => (Some(Language::Cxx), true),
+            (Some("cuda" | "cu"), _) | (None, "cu") => return unsupported("CUDA"),
+            (Some("f77" | "f95" | "f95-cpp-input"), _) => return unsupported("Fortran"),
+            (None, _)
+                if is_listed("f for ftn f77 f90 f95 f03 f08 cuf", &extension.to_lowercase()) =>
+            {
+                return unsupported("Fortran");
+            }
+            _ => (None, false),
+        };
+        Ok(Self { path, forced_type, language, preprocessed })
+    }
+
+    pub fn is_standard_input(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    pub fn is_header(&self) -> bool {
+        match &self.forced_type {
+            Some(name) => name.ends_with("-header"),
+            None => is_listed("h H hh hpp hxx", self.extension()),
+        }
+    }
+
+    fn extension(&self) -> &str {
+        self.path.extension().and_then(OsStr::to_str).unwrap_or_default()
+    }
+
+    /// Whether `-c` makes a file from it.
+    pub fn is_compiled(&self) -> bool {
+        self.language.is_some()
+            || self.forced_type.is_some()
+            || is_listed("s S ll bc", self.extension())
+    }
+
+    /// Its name in the current folder with another extension, as compilers name their outputs.
+    pub fn named_with(&self, extension: &str) -> PathBuf {
+        Path::new(self.path.file_name().unwrap_or_default()).with_extension(extension)
+    }
+}
