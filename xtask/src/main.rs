@@ -1,1 +1,73 @@
-fn main() {}
+//! `cargo xtask`: set-up, tests, benchmarks and installation. It runs before LLVM is there.
+
+mod files;
+mod process;
+mod setup;
+mod stage;
+
+use anyhow::Result;
+use clap::Parser;
+use setup::Purpose;
+use stage::Profile;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+#[derive(Parser)]
+#[command(name = "cargo xtask", about = "Sets up, builds, tests and installs Gangway")]
+enum Task {
+    /// Install what building and testing need
+    Setup,
+    /// Build the toolchain in TARGET/gangway
+    Build {
+        /// Build without optimisation, which is quicker
+        #[arg(long)]
+        dev: bool,
+    },
+    /// Build, and put the commands in PREFIX/bin
+    Install {
+        #[arg(long)]
+        prefix: PathBuf,
+    },
+    /// Build, then compile and run the Jacobi example on the best device
+    Demo,
+}
+
+fn main() -> ExitCode {
+    match perform(Task::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("xtask: error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn perform(task: Task) -> Result<()> {
+    match task {
+        Task::Setup => {
+            setup::setup(Purpose::Testing)?;
+            println!("Everything that building and testing need is installed.");
+        }
+        Task::Build { dev } => {
+            let toolchain = stage::build(if dev { Profile::Dev } else { Profile::Release })?;
+            println!("The commands are in {}", toolchain.commands().display());
+        }
+        Task::Install { prefix } => {
+            stage::build(Profile::Release)?.install(&prefix)?;
+            println!("Installed gwcc, gwcxx and gangway in {}", prefix.join("bin").display());
+        }
+        Task::Demo => demo()?,
+    }
+    Ok(())
+}
+
+fn demo() -> Result<()> {
+    let toolchain = stage::build(Profile::Release)?;
+    let program = files::fresh_work_folder("demo")?.join("jacobi");
+    let words = ["-fast", "-acc", "-Minfo", "examples/jacobi.c", "-o"];
+    println!("$ gwcc {} jacobi", words.join(" "));
+    let mut compiler = Command::new(toolchain.commands().join("gwcc"));
+    process::run(compiler.current_dir(files::checkout()).args(words).arg(&program))?;
+    println!("$ ./jacobi");
+    process::run(&mut Command::new(program))
+}
