@@ -1,5 +1,7 @@
 //! Directive text to one typed model. Knows nothing of LLVM.
 
 pub mod diagnostic;
+pub mod directive;
 pub mod marker;
+pub mod openacc;
 pub mod unit;

@@ -1,0 +1,49 @@
+//! OpenACC 3.3, with the spellings of earlier versions.
+//!
+//! Text becomes tokens, then clauses, which are checked, resolved for the device and lowered.
+//! Only `token` and `variable` know what the source language's expressions look like.
+
+mod arguments;
+mod clause;
+mod device_type;
+mod lower;
+mod names;
+mod parser;
+mod rules;
+mod token;
+mod variable;
+
+use crate::diagnostic::{Diagnostic, Location, Severity};
+use crate::directive::Directive;
+
+/// The most bytes in one directive, once its macros are expanded.
+pub const MAX_DIRECTIVE_BYTES: usize = 65_536;
+/// How deep brackets may nest in a directive.
+pub const MAX_BRACKET_DEPTH: usize = 64;
+/// The most dimensions in an array section.
+pub const MAX_DIMENSIONS: usize = 15;
+/// The most loops that `collapse` or `tile` may cover.
+pub const MAX_LOOP_DEPTH: usize = 64;
+
+/// Parses what follows the `acc` of a directive. `locate` says where a byte of `text`, or its end,
+/// stands in the user's source.
+///
+/// After an error in a clause the directive is still returned, without that clause, so that the
+/// caller can go on to find more errors.
+pub fn parse(
+    text: &str,
+    locate: &dyn Fn(usize) -> Location,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Directive> {
+    let source = token::Source::new(text, locate).map_err(|error| diagnostics.push(error)).ok()?;
+    let first = diagnostics.len();
+    let mut parsed = parser::parse(source.all(), diagnostics)?;
+    let intact = diagnostics[first..].iter().all(|found| found.severity != Severity::Error);
+    rules::check_placement(&mut parsed, diagnostics);
+    if intact {
+        rules::check_required(&parsed, diagnostics);
+    }
+    device_type::resolve(&mut parsed, diagnostics);
+    rules::check_combinations(&parsed, diagnostics);
+    Some(lower::lower(&parsed))
+}
