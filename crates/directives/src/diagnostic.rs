@@ -49,3 +49,17 @@ impl Diagnostic {
         Self { location: location.clone(), severity, message, hint: None }
     }
 }
+
+/// One line, without the source: `file:line:column: error: message (hint)`.
+impl std::fmt::Display for Diagnostic {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Location { file, line, column } = &self.location;
+        let severity = match self.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Remark => "remark",
+        };
+        write!(out, "{file}:{line}:{column}: {severity}: {}", self.message)?;
+        self.hint.iter().try_for_each(|hint| write!(out, " ({hint})"))
+    }
+}
