@@ -36,14 +36,14 @@ char (&in_place(const A<T, N> *))[1 + __is_aggregate(A<T, N>)];
 char in_place(...);
 
 // A cast to First<is_class> gives the address of element 0, with no call for a pointer or array.
-struct Storage {
+struct ContainerWithData {
   const volatile void *first;
-  template <class C> __attribute__((always_inline)) Storage(const C &container)
-      : first(container.data()) {}
+  template <class C, class = decltype(((const C *)0)->data())>
+  __attribute__((always_inline)) ContainerWithData(const C &container) : first(container.data()) {}
   __attribute__((always_inline)) operator const volatile void *() const { return first; }
 };
 template <bool> struct FirstOf { typedef const volatile void *type; };
-template <> struct FirstOf<true> { typedef Storage type; };
+template <> struct FirstOf<true> { typedef ContainerWithData type; };
 template <bool is_class> using First = typename FirstOf<is_class>::type;
 
 template <class C>

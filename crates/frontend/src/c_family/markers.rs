@@ -40,7 +40,7 @@ pub fn prelude(language: Language) -> String {
 pub struct Writer<'a> {
     language: Language,
     place: Place<'a>,
-    /// The names that the file declares somewhere as `name[]`.
+    /// Whether the file declares an array of this name without a length.
     may_lack_length: &'a dyn Fn(&str) -> bool,
     text: String,
 }
@@ -78,7 +78,7 @@ impl<'a> Writer<'a> {
 
     /// The `|` refuses what is not an integer, which the cast alone would convert.
     fn integer(&self, expression: &Expression) -> String {
-        format!("(long long)({}| 0)", self.quote(expression))
+        format!("(long long)({}| 0){}", self.quote(expression), self.at(&expression.location))
     }
 
     pub fn truth(&self, expression: &Expression) -> String {
@@ -176,26 +176,23 @@ impl<'a> Writer<'a> {
         let at = self.at(&variable.base.location);
         // An enumerator keeps the condition's text out of Clang's message.
         self.write(&format!(
-            "{{ enum {{ valid_operand = {condition} }}; _Static_assert({at}valid_operand, \"{message}\"); }} "
+            "{{ enum {{ valid_operand = {condition} }}; _Static_assert({at}valid_operand{at}, \"{message}\"); }} "
         ));
     }
 
-    /// One block. `ids` is the first two arguments of its markers.
+    /// One statement. `ids` is the first two arguments of its markers.
     fn operand(&mut self, ids: &str, variable: &Variable, role: Role, needs_length: bool) {
-        self.write("{ ");
-        let mut object = self.quote(&variable.base);
-        if may_have_effects(&variable.base.text) {
-            self.write(&format!("__auto_type __gangway_once = __builtin_addressof({object}); "));
-            object = "(*__gangway_once)".to_owned();
-        }
+        // The variable is written several times. If it is wrong, Clang says so for the first of
+        // them and skips the rest of the `_Generic`.
+        let element = self.quote(&variable.base) + &"[0]".repeat(variable.dimensions.len());
+        self.write(&format!("_Generic(__typeof__({element}), default: ({{ "));
+
+        let (object, address) = self.object(variable);
         let mut outer = self.typedef(0, &object);
-        let is_this = self.language == Language::Cxx && variable.base.text == "this";
-        let address =
-            if is_this { "0".to_owned() } else { format!("__builtin_addressof({object})") };
         let last_word = variable.base.text.rsplit(['.', '>', ':', ' ']).next().unwrap_or("");
         let bytes = match !needs_length && (self.may_lack_length)(last_word) {
             true => outer.size_or_zero(),
-            false => format!("sizeof({})", outer.name),
+            false => format!("{}sizeof({})", self.at(&variable.base.location), outer.name),
         };
         let code = self.type_code(&outer, role);
         self.check_type(variable, role, &code);
@@ -208,7 +205,8 @@ impl<'a> Writer<'a> {
                 (None, _) => "0".to_owned(),
                 (Some(object), Language::C) => object.to_owned(),
                 (Some(object), Language::Cxx) => {
-                    format!("(__gangway::First<__is_class({})>){object}", outer.name)
+                    let at = self.at(&variable.base.location);
+                    format!("{at}(__gangway::First<__is_class({})>){object}", outer.name)
                 }
             };
             let lower = dimension.lower.as_ref().map_or("0".into(), |lower| self.integer(lower));
@@ -227,7 +225,34 @@ impl<'a> Writer<'a> {
             ));
             outer = element;
         }
-        self.write("} ");
+        self.write("})); ");
+    }
+
+    /// The variable in a form that can be evaluated again and again, and its address.
+    fn object(&mut self, variable: &Variable) -> (String, String) {
+        const ONCE: &str = "__gangway_once";
+        let text = variable.base.text.as_str();
+        let quoted = self.quote(&variable.base);
+        let address_of = |object: &str| format!("__builtin_addressof({object})");
+        let is_call = text.ends_with(')') && !text.starts_with(['(', '*']);
+        match self.language {
+            Language::Cxx if text == "this" => (quoted, "0".to_owned()),
+            // `v.data()[0:n]`: the pointer has no address, unless the call gives a reference.
+            Language::Cxx if is_call && !variable.dimensions.is_empty() => {
+                self.write(&format!("auto &&{ONCE} = {quoted}; "));
+                let has_address = format!("__is_lvalue_reference(decltype({ONCE}))");
+                (ONCE.to_owned(), format!("{has_address} ? {} : 0", address_of(ONCE)))
+            }
+            Language::C if is_call && !variable.dimensions.is_empty() => {
+                self.write(&format!("__auto_type {ONCE} = {quoted}; "));
+                (ONCE.to_owned(), "0".to_owned())
+            }
+            _ if may_have_effects(text) => {
+                self.write(&format!("__auto_type {ONCE} = {}; ", address_of(&quoted)));
+                (format!("(*{ONCE})"), ONCE.to_owned())
+            }
+            _ => (quoted.clone(), address_of(&quoted)),
+        }
     }
 
     /// The lower bound and the count of a dimension that runs to the end.

@@ -83,25 +83,21 @@ impl Type {
         }
     }
 
-    /// Its size, or zero if it is an array of unknown length.
+    /// Its size, or zero if it is an array of unknown length. C cannot tell that from one of
+    /// variable length.
     pub fn size_or_zero(&self) -> String {
         let (name, value) = (&self.name, self.value());
-        match self.language {
-            // The composite of two array types takes its length from the first that has one.
+        let unknown = match self.language {
             Language::C => {
                 let array = self.is_array();
-                let element =
-                    format!("__typeof__(*__builtin_choose_expr({array}, {value}, &{value}))");
-                let empty = format!("({element}(*)[__gangway_zero])0");
-                let composite = format!("1 ? ({name}*)0 : {empty}");
-                format!(
-                    "({{ int __gangway_zero = 0; sizeof *__builtin_choose_expr({array}, {composite}, &{value}); }})"
-                )
+                let element = format!("*__builtin_choose_expr({array}, {value}, &{value})");
+                let fits =
+                    |n| format!("__builtin_types_compatible_p({name}, __typeof__({element})[{n}])");
+                format!("({} && {})", fits(1), fits(2))
             }
-            Language::Cxx => format!(
-                "(!__is_unbounded_array({name}) * sizeof __builtin_choose_expr(__is_unbounded_array({name}), 0, {value}))"
-            ),
-        }
+            Language::Cxx => format!("__is_unbounded_array({name})"),
+        };
+        format!("(!{unknown} * sizeof __builtin_choose_expr({unknown}, 0, {value}))")
     }
 
     /// Its [`TypeCode`], and the declarations that this needs first. In C, the elements of an

@@ -80,6 +80,7 @@ pub fn walk(
 ) -> (Edits, Unit) {
     let without_length: HashSet<_> = (0..source.len())
         .filter(|&at| source.is(at + 1, b'[') && source.is(at + 2, b']'))
+        .filter(|&at| !source.is(at + 3, b'=') && !source.is(at + 3, b')'))
         .map(|at| source.spelling(at))
         .collect();
     let mut walker = Walker {
