@@ -1,9 +1,13 @@
 //! `cargo xtask`: set-up, tests, benchmarks and installation. It runs before LLVM is there.
 
+mod bench;
+mod bundle;
+mod conformance;
 mod files;
 mod process;
 mod setup;
 mod stage;
+mod suite;
 
 use anyhow::Result;
 use clap::Parser;
@@ -11,6 +15,8 @@ use setup::Purpose;
 use stage::Profile;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
+
+const DEVICES: [&str; 4] = ["nvidia", "multicore", "host", "emulator"];
 
 #[derive(Parser)]
 #[command(name = "cargo xtask", about = "Sets up, builds, tests and installs Gangway")]
@@ -30,11 +36,22 @@ enum Task {
     },
     /// Build, then compile and run the Jacobi example on the best device
     Demo,
+    /// Run the linters and every test
+    Test(suite::Options),
+    /// Time the benchmarks beside their CUDA twins and GCC
+    Bench(bench::Options),
+    /// Run a checkout of the OpenACC V&V suite, and list the files that fail
+    Conformance(conformance::Options),
 }
 
 fn main() -> ExitCode {
-    match perform(Task::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+    let passed = bundle::open().and_then(|bundle| match bundle {
+        Some((folder, contents)) => bundle::run(&folder, contents),
+        None => perform(Task::parse()),
+    });
+    match passed {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
         Err(error) => {
             eprintln!("xtask: error: {error:#}");
             ExitCode::FAILURE
@@ -42,7 +59,8 @@ fn main() -> ExitCode {
     }
 }
 
-fn perform(task: Task) -> Result<()> {
+/// Whether all that the task checks has passed.
+fn perform(task: Task) -> Result<bool> {
     match task {
         Task::Setup => {
             setup::setup(Purpose::Testing)?;
@@ -57,8 +75,11 @@ fn perform(task: Task) -> Result<()> {
             println!("Installed gwcc, gwcxx and gangway in {}", prefix.join("bin").display());
         }
         Task::Demo => demo()?,
+        Task::Test(options) => return suite::test(&options),
+        Task::Bench(options) => return bench::bench(&options),
+        Task::Conformance(options) => return conformance::conformance(&options),
     }
-    Ok(())
+    Ok(true)
 }
 
 fn demo() -> Result<()> {
