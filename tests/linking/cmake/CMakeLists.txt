@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.21)
+project(one_present_table C CXX)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+find_package(OpenACC REQUIRED)
+
+add_library(static_part STATIC static_part.c)
+target_link_libraries(static_part PUBLIC OpenACC::OpenACC_C)
+add_library(shared_part SHARED shared_part.cpp)
+target_link_libraries(shared_part PUBLIC OpenACC::OpenACC_CXX)
+add_executable(program main.c)
+target_link_libraries(program static_part shared_part)

@@ -1,0 +1,2 @@
+#pragma acc routine seq
+int square(int x) { return x * x; }
