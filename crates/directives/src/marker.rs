@@ -24,7 +24,8 @@ pub const VALUE: &str = "__gangway_mark_value";
 /// and [`TypeCode`] of all that stands before the operand's first section. The address is written
 /// as plainly as the language allows, so that it is the variable's own `alloca` or global. It is
 /// null for a pointer that has no address, such as `this`. `bytes` is zero if the size is unknown.
-/// For an array the type is that of its innermost elements, with [`ARRAY`] added.
+/// For an array the type is that of its innermost elements, with [`ARRAY`] added. In C it is
+/// `Other` past three dimensions, or past eight for a reduction.
 pub const OPERAND: &str = "__gangway_mark_operand";
 
 /// `void (int site, int index, const void *base, int through_pointer, long long lower,
@@ -33,7 +34,10 @@ pub const OPERAND: &str = "__gangway_mark_operand";
 /// `base` is the address of the first dimension's element 0, and null in later dimensions.
 /// `through_pointer` is not zero if what the dimension indexes is a pointer and not an array. A
 /// plain subscript after a section is a dimension with a count of 1. A count that the user left
-/// out runs to the end of the array. `element_type` is as [`OPERAND`]'s type.
+/// out runs to the end of the array. `element_type` is as [`OPERAND`]'s type. An operand that
+/// has no section but ends in a subscript, such as `a[i]`, is marked as `a[i:1]`, unless its clause
+/// takes pointers. A C++ container's type is `Other`; its elements are reached through a pointer
+/// unless it is a `std::array`.
 pub const SECTION: &str = "__gangway_mark_section";
 
 /// `void (int site)`

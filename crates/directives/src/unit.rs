@@ -38,7 +38,8 @@ pub enum Kind {
     ExitData,
     Update,
     HostData,
-    /// `declare` at file scope, or of a static variable.
+    /// `declare` at file scope, or of a static variable, whose markers run at every call of its
+    /// function.
     Declare,
     Wait,
     Init(DeviceChoice),
@@ -159,7 +160,7 @@ pub struct Movement {
     pub to_device: bool,
     pub to_host: bool,
     pub must_be_present: bool,
-    /// `no_create`, and `update` with `if_present`.
+    /// `no_create`, `link`, and `update` with `if_present`.
     pub if_present: bool,
     pub zero: bool,
     pub finalize: bool,

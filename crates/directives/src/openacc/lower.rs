@@ -299,7 +299,7 @@ impl<'a> Builder<'a> {
         for clause in &parsed.clauses {
             match &clause.argument {
                 Argument::Collapse { depth, .. } => schedule.depth = Some(self.integer(depth)),
-                Argument::Tile(sizes) => {
+                Argument::Tile(sizes) if !parsed.has(C::Collapse) => {
                     schedule.depth = Some(self.slot(Value::Constant(sizes.len() as i64)));
                     self.plan.hints.extend(sizes.iter().flatten().cloned());
                 }

@@ -41,7 +41,7 @@ fn directive_name(tokens: &mut Tokens) -> Result<DirectiveName, Diagnostic> {
     }
     names::look_up(DIRECTIVES, first).ok_or_else(|| {
         let all: Vec<_> = DIRECTIVES.iter().map(|(text, _)| *text).collect();
-        let two_words = all.iter().copied().filter(|text| text.contains(' '));
+        let two_words = all.iter().copied().filter(|text| text.contains([' ', '_']));
         let best = names::closest(first, all.iter().copied())
             .or_else(|| names::closest(&both, two_words).filter(|_| first != "end"));
         let hint = match (first, best) {

@@ -136,9 +136,9 @@ fn check_argument(parsed: &Parsed, clause: &Clause) -> Option<Diagnostic> {
         (D::ExitData, Argument::Variables { zero: true, .. }) => {
             error("'zero' is not allowed on 'exit data'".into(), "it applies where data is created")
         }
-        (_, Argument::Tile(sizes)) if parsed.has(C::Collapse) => {
-            let hint = format!("remove 'collapse'; this 'tile' covers {} loops", sizes.len());
-            error("'tile' cannot be combined with 'collapse'".into(), &hint)
+        (_, Argument::Tile(_)) if parsed.has(C::Collapse) => {
+            let warning = Diagnostic::warning(location, "'tile' is ignored beside 'collapse'");
+            Some(warning.with_hint("remove one of them"))
         }
         (_, Argument::Variables { variables, .. }) if matches!(name, C::Attach | C::Detach) => {
             let section = variables.iter().find(|variable| !variable.dimensions.is_empty())?;

@@ -124,9 +124,10 @@ impl<'a> Writer<'a> {
         self.begin(site, plan).write(&format!("{site}; }}); "))
     }
 
-    pub fn declare_in_file(&mut self, site: usize, plan: &Plan) -> &mut Self {
+    /// A function that begins the construct before `main`, and before C++ constructs its globals.
+    pub fn constructor(&mut self, site: usize, plan: &Plan) -> &mut Self {
         self.write("static __attribute__((__constructor__(102))) ");
-        self.write(&format!("void __gangway_declare_{site}(void) {{ "));
+        self.write(&format!("void __gangway_start_{site}(void) {{ "));
         self.begin(site, plan).write("} ")
     }
 

@@ -143,6 +143,7 @@ fn places() {
 #pragma acc routine seq
 int m;
 #pragma acc routine(nowhere) seq
+#pragma acc update device(n)
 struct S {
 #pragma acc declare create(n)
   void f() {
@@ -166,18 +167,19 @@ struct S {
         "a.cpp",
         text,
         expect![[r#"
-        a.cpp:2:13: error: 'parallel' cannot stand outside a function (only 'declare' and 'routine' can)
-        a.cpp:3:26: error: 'declare' cannot use this clause for 'n' outside a function (write 'create', 'copyin', 'deviceptr', 'device_resident' or 'link')
-        a.cpp:4:13: error: no function follows this 'routine' (put it before the function, or name that: 'routine(f) seq')
-        a.cpp:8:13: error: 'declare' cannot stand in a class (put it after the member's definition, or use 'enter data')
-        a.cpp:11:13: error: 'update' cannot be the body of an 'if', a loop or a directive (put braces around it)
-        a.cpp:14:13: error: 'wait' cannot stand inside a statement or declaration (is a ';' missing before it?)
-        a.cpp:19:13: error: 'data' needs a statement, but a declaration follows it (put a loop, or a block in braces, after the directive)
-        a.cpp:21:13: error: this statement cannot be an 'atomic update' (write one statement such as 'x++;', 'x += expr;' or 'x = x * expr;')
-        a.cpp:23:13: error: 'kernels' needs a statement, but its block ends there (put a loop, or a block in braces, after the directive)
-        a.cpp:17:13: error: 'wait' cannot stand inside a statement or declaration (is a ';' missing before it?)
-        a.cpp:6:21: error: 'routine' names 'nowhere', which is not declared (declare the function before the directive)
-    "#]],
+            a.cpp:2:13: error: 'parallel' cannot stand outside a function (only 'declare' and 'routine' can)
+            a.cpp:3:26: error: 'declare' cannot use this clause for 'n' outside a function (write 'create', 'copyin', 'deviceptr', 'device_resident' or 'link')
+            a.cpp:4:13: error: no function follows this 'routine' (put it before the function, or name that: 'routine(f) seq')
+            a.cpp:7:13: warning: 'update' outside a function runs once, before 'main' (write 'declare copyin', or move it into a function)
+            a.cpp:9:13: error: 'declare' cannot stand in a class (put it after the member's definition, or use 'enter data')
+            a.cpp:12:13: error: 'update' cannot be the body of an 'if', a loop or a directive (put braces around it)
+            a.cpp:15:13: error: 'wait' cannot stand inside a statement or declaration (is a ';' missing before it?)
+            a.cpp:20:13: error: 'data' needs a statement, but a declaration follows it (put a loop, or a block in braces, after the directive)
+            a.cpp:22:13: error: this statement cannot be an 'atomic update' (write one statement such as 'x++;', 'x += expr;' or 'x = x * expr;')
+            a.cpp:24:13: error: 'kernels' needs a statement, but its block ends there (put a loop, or a block in braces, after the directive)
+            a.cpp:18:13: error: 'wait' cannot stand inside a statement or declaration (is a ';' missing before it?)
+            a.cpp:6:21: error: 'routine' names 'nowhere', which is not declared (declare the function before the directive)
+        "#]],
     );
 }
 

@@ -82,7 +82,8 @@ fn expressions(source: &Source, mut tokens: Range<usize>) -> Option<Vec<Range<us
     while at < tokens.end {
         let control =
             matches!(source.spelling(at), "if" | "for" | "while" | "do" | "switch" | "return");
-        if control || source.kind(at) == Kind::Directive || (at == start && source.is(at, b';')) {
+        let directive = source.kind(at) == Kind::Directive || source.holds_directive(at);
+        if control || directive || (at == start && source.is(at, b';')) {
             return None;
         }
         if source.is(at, b';') {

@@ -197,12 +197,12 @@ impl Walker<'_> {
         // Among other statements it is a declaration, so that in C89 more may follow it.
         let (opening, closing) = match position {
             Position::InBlock => {
-                (format!("typedef __typeof__(({{ "), format!("0; }})) __gangway_cache_{at};"))
+                ("typedef __typeof__(({ ", format!("0; }})) __gangway_cache_{at};"))
             }
-            Position::Governed => ("{ ".to_owned(), String::new()),
+            Position::Governed => ("{ ", String::new()),
         };
         self.replace(at, |writer| {
-            writer.write(&opening);
+            writer.write(opening);
             variables.iter().for_each(|variable| _ = writer.mention(variable));
             writer.write(&closing);
         });
@@ -212,13 +212,12 @@ impl Walker<'_> {
         Ok(statement)
     }
 
-    pub(super) fn declare_in_file(&mut self, at: usize, plan: Plan) {
-        let plan = self.for_whole_program(plan);
-        let site = self.add_construct("declare", &plan);
-        self.replace(at, |writer| _ = writer.declare_in_file(site, &plan));
+    pub(super) fn run_at_start(&mut self, at: usize, name: &str, plan: &Plan) {
+        let site = self.add_construct(name, plan);
+        self.replace(at, |writer| _ = writer.constructor(site, plan));
     }
 
-    fn for_whole_program(&mut self, mut plan: Plan) -> Plan {
+    pub(super) fn declare_in_file(&mut self, at: usize, mut plan: Plan) {
         plan.construct.kind = Kind::Declare;
         for operand in &plan.construct.operands {
             if let Role::Data(movement) = operand.role
@@ -232,7 +231,7 @@ impl Walker<'_> {
                 self.error(&operand.location, message, hint);
             }
         }
-        plan
+        self.run_at_start(at, "declare", &plan);
     }
 
     /// Static variables stay on the device; the others leave it with their scope.

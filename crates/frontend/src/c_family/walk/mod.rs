@@ -22,7 +22,7 @@ use super::{Language, MAX_NESTING};
 use gangway_directives::diagnostic::{Diagnostic, Location};
 use gangway_directives::directive::{Directive, Meaning};
 use gangway_directives::openacc;
-use gangway_directives::unit::{Levels, Unit};
+use gangway_directives::unit::{self, Levels, Unit};
 use std::collections::HashSet;
 
 struct Walker<'a> {
@@ -164,6 +164,13 @@ impl<'a> Walker<'a> {
         let (place, hint) = match (meaning, scope) {
             (Meaning::Routine(clauses), _) => return self.routine(at, &location, clauses),
             (Meaning::Declare(plan), Braces::Namespace) => return self.declare_in_file(at, *plan),
+            (Meaning::Executable(plan), Braces::Namespace)
+                if plan.construct.kind == unit::Kind::Update =>
+            {
+                let message = "'update' outside a function runs once, before 'main'";
+                self.warn(&location, message, "write 'declare copyin', or move it into a function");
+                return self.run_at_start(at, name, &plan);
+            }
             (Meaning::Declare(_), Braces::Class) => {
                 ("in a class", "put it after the member's definition, or use 'enter data'")
             }
