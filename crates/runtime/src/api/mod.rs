@@ -1,0 +1,184 @@
+//! The functions that programs call.
+//!
+//! A program and its shared libraries may each hold a copy of the runtime. Every exported function
+//! therefore jumps through the table that `__gangway_runtime` points to. That symbol is
+//! `STB_GNU_UNIQUE`: the dynamic linker picks one definition for the whole process, even across
+//! `RTLD_LOCAL`, and never unloads the library that has it.
+//!
+//! Each function's safety contract is that of its C declaration, in `gangway_abi::entry` or in
+//! `openacc.h`.
+#![allow(unsafe_code)]
+
+mod generated;
+mod openacc;
+
+use crate::error::Place;
+use gangway_abi::{Kernel, Launch, Module, Operand, Site};
+pub use generated::Handle;
+use openacc::{data, device, queues};
+use std::ffi::{c_char, c_int};
+
+macro_rules! exports {
+    ($($symbol:ident = $function:path, ($($parameter:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
+        #[repr(C)]
+        struct Table {
+            bytes: usize,
+            $($symbol: unsafe extern "C" fn($($type),*) $(-> $result)?,)*
+        }
+
+        static OWN_TABLE: Table = Table {
+            bytes: size_of::<Table>(),
+            $($symbol: {
+                #[allow(unused_unsafe)]
+                unsafe extern "C" fn entry($($parameter: $type),*) $(-> $result)? {
+                    // SAFETY: the caller keeps the function's contract.
+                    unsafe { $function($($parameter),*) }
+                }
+                entry
+            },)*
+        };
+
+        $(#[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $symbol($($parameter: $type),*) $(-> $result)? {
+            // SAFETY: a table lasts for ever and starts with its size, so this entry is in it.
+            // The caller keeps the function's contract.
+            unsafe {
+                if std::mem::offset_of!(Table, $symbol) >= (*__gangway_runtime).bytes {
+                    too_old(stringify!($symbol));
+                }
+                ((*__gangway_runtime).$symbol)($($parameter),*)
+            }
+        })*
+    };
+}
+
+unsafe extern "C" {
+    static __gangway_runtime: *const Table;
+}
+
+std::arch::global_asm!(
+    ".pushsection .data.rel.ro.__gangway_runtime,\"aw\"",
+    ".globl __gangway_runtime",
+    ".type __gangway_runtime, @gnu_unique_object",
+    ".size __gangway_runtime, 8",
+    ".p2align 3",
+    "__gangway_runtime: .quad {table}",
+    ".popsection",
+    table = sym OWN_TABLE,
+);
+
+#[cold]
+fn too_old(symbol: &'static str) -> ! {
+    fail!(Place::Routine(symbol), "the process's runtime is too old; link the program again")
+}
+
+// The order is part of the ABI: new functions go at the end. `usize` stands for `void *` too.
+exports! {
+    __gangway_register = generated::register, (module: *const Module);
+    __gangway_unregister = generated::unregister, (module: *const Module);
+    __gangway_begin = generated::begin, (site: *const Site, on_device: i64, queue: i64) -> Handle;
+    __gangway_wait = generated::wait, (construct: Handle, device: i64, queue: i64);
+    __gangway_operands = generated::operands, (construct: Handle, first: *mut Operand, count: u64);
+    __gangway_launch = generated::launch,
+        (construct: Handle, kernel: *const Kernel, launch: *mut Launch);
+    __gangway_results = generated::results, (construct: Handle, bytes: usize) -> usize;
+    __gangway_finish = generated::finish, (construct: Handle);
+    __gangway_default_gangs = generated::default_gangs, (construct: Handle) -> i64;
+    __gangway_end = generated::end, (construct: Handle);
+    __gangway_init = generated::init, (site: *const Site, types: *const c_char, device: i64);
+    __gangway_shutdown = generated::shutdown,
+        (site: *const Site, types: *const c_char, device: i64);
+    __gangway_set = generated::set,
+        (site: *const Site, types: *const c_char, device: i64, queue: i64);
+    __gangway_declare = generated::declare, (site: *const Site, first: *mut Operand, count: u64);
+    __gangway_emulator_barrier = crate::devices::barrier, ();
+    __gangway_emulator_shuffle = crate::devices::shuffle, (mask: u32, value: u32, lane: u32) -> u32;
+    __gangway_emulator_trap = crate::devices::trap, ();
+
+    acc_get_num_devices = device::get_num_devices, (kind: c_int) -> c_int;
+    acc_set_device_type = device::set_device_type, (kind: c_int);
+    acc_get_device_type = device::get_device_type, () -> c_int;
+    acc_set_device_num = device::set_device_num, (number: c_int, kind: c_int);
+    acc_get_device_num = device::get_device_num, (kind: c_int) -> c_int;
+    acc_get_property = device::get_property, (number: c_int, kind: c_int, property: c_int) -> usize;
+    acc_get_property_string = device::get_property_string,
+        (number: c_int, kind: c_int, property: c_int) -> *const c_char;
+    acc_init = device::init, (kind: c_int);
+    acc_init_device = device::init_device, (number: c_int, kind: c_int);
+    acc_shutdown = device::shutdown, (kind: c_int);
+    acc_shutdown_device = device::shutdown_device, (number: c_int, kind: c_int);
+    acc_on_device = device::on_device, (kind: c_int) -> c_int;
+    acc_get_current_cuda_device = device::get_current_cuda_device, () -> usize;
+    acc_get_current_cuda_context = device::get_current_cuda_context, () -> usize;
+
+    acc_async_test = queues::test, (queue: c_int) -> c_int;
+    acc_async_test_device = queues::test_device, (queue: c_int, number: c_int) -> c_int;
+    acc_async_test_all = queues::test_all, () -> c_int;
+    acc_async_test_all_device = queues::test_all_device, (number: c_int) -> c_int;
+    acc_wait = queues::wait, (queue: c_int);
+    acc_async_wait = queues::wait, (queue: c_int);
+    acc_wait_device = queues::wait_device, (queue: c_int, number: c_int);
+    acc_wait_async = queues::wait_async, (queue: c_int, waiter: c_int);
+    acc_wait_device_async = queues::wait_device_async, (queue: c_int, waiter: c_int, number: c_int);
+    acc_wait_all = queues::wait_all, ();
+    acc_async_wait_all = queues::wait_all, ();
+    acc_wait_all_device = queues::wait_all_device, (number: c_int);
+    acc_wait_all_async = queues::wait_all_async, (waiter: c_int);
+    acc_wait_all_device_async = queues::wait_all_device_async, (waiter: c_int, number: c_int);
+    acc_wait_any = queues::wait_any, (count: c_int, queues: *const c_int) -> c_int;
+    acc_wait_any_device = queues::wait_any_device,
+        (count: c_int, queues: *const c_int, number: c_int) -> c_int;
+    acc_get_default_async = queues::get_default, () -> c_int;
+    acc_set_default_async = queues::set_default, (queue: c_int);
+    acc_get_cuda_stream = queues::get_cuda_stream, (queue: c_int) -> usize;
+    acc_set_cuda_stream = queues::set_cuda_stream, (queue: c_int, stream: usize) -> c_int;
+
+    acc_malloc = data::malloc, (bytes: usize) -> usize;
+    acc_free = data::free, (device: usize);
+    acc_copyin = data::copyin, (host: usize, bytes: usize) -> usize;
+    acc_pcopyin = data::copyin, (host: usize, bytes: usize) -> usize;
+    acc_present_or_copyin = data::copyin, (host: usize, bytes: usize) -> usize;
+    acc_copyin_async = data::copyin_async, (host: usize, bytes: usize, queue: c_int);
+    acc_create = data::create, (host: usize, bytes: usize) -> usize;
+    acc_pcreate = data::create, (host: usize, bytes: usize) -> usize;
+    acc_present_or_create = data::create, (host: usize, bytes: usize) -> usize;
+    acc_create_async = data::create_async, (host: usize, bytes: usize, queue: c_int);
+    acc_copyout = data::copyout, (host: usize, bytes: usize);
+    acc_copyout_async = data::copyout_async, (host: usize, bytes: usize, queue: c_int);
+    acc_copyout_finalize = data::copyout_finalize, (host: usize, bytes: usize);
+    acc_copyout_finalize_async = data::copyout_finalize_async,
+        (host: usize, bytes: usize, queue: c_int);
+    acc_delete = data::delete, (host: usize, bytes: usize);
+    acc_delete_async = data::delete_async, (host: usize, bytes: usize, queue: c_int);
+    acc_delete_finalize = data::delete_finalize, (host: usize, bytes: usize);
+    acc_delete_finalize_async = data::delete_finalize_async,
+        (host: usize, bytes: usize, queue: c_int);
+    acc_update_device = data::update_device, (host: usize, bytes: usize);
+    acc_update_device_async = data::update_device_async, (host: usize, bytes: usize, queue: c_int);
+    acc_update_self = data::update_self, (host: usize, bytes: usize);
+    acc_update_self_async = data::update_self_async, (host: usize, bytes: usize, queue: c_int);
+    acc_attach = data::attach, (pointer: usize);
+    acc_attach_async = data::attach_async, (pointer: usize, queue: c_int);
+    acc_detach = data::detach, (pointer: usize);
+    acc_detach_async = data::detach_async, (pointer: usize, queue: c_int);
+    acc_detach_finalize = data::detach_finalize, (pointer: usize);
+    acc_detach_finalize_async = data::detach_finalize_async, (pointer: usize, queue: c_int);
+    acc_map_data = data::map_data, (host: usize, device: usize, bytes: usize);
+    acc_unmap_data = data::unmap_data, (host: usize);
+    acc_deviceptr = data::deviceptr, (host: usize) -> usize;
+    acc_hostptr = data::hostptr, (device: usize) -> usize;
+    acc_is_present = data::is_present, (host: usize, bytes: usize) -> c_int;
+    acc_memcpy_to_device = data::memcpy_to_device, (to: usize, from: usize, bytes: usize);
+    acc_memcpy_to_device_async = data::memcpy_to_device_async,
+        (to: usize, from: usize, bytes: usize, queue: c_int);
+    acc_memcpy_from_device = data::memcpy_from_device, (to: usize, from: usize, bytes: usize);
+    acc_memcpy_from_device_async = data::memcpy_from_device_async,
+        (to: usize, from: usize, bytes: usize, queue: c_int);
+    acc_memcpy_device = data::memcpy_device, (to: usize, from: usize, bytes: usize);
+    acc_memcpy_device_async = data::memcpy_device_async,
+        (to: usize, from: usize, bytes: usize, queue: c_int);
+    acc_memcpy_d2d = data::memcpy_d2d,
+        (to: usize, from: usize, bytes: usize, to_number: c_int, from_number: c_int);
+    acc_memcpy_d2d_async = data::memcpy_d2d_async,
+        (to: usize, from: usize, bytes: usize, to_number: c_int, from_number: c_int, queue: c_int);
+}

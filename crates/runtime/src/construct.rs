@@ -1,0 +1,159 @@
+//! One directive from its beginning to its end. A routine that acts as a directive is one too.
+//!
+//! Each thread reuses its finished constructs, so a region in steady state allocates nothing.
+
+use crate::data::{self, Hold};
+use crate::devices::backend::Space;
+use crate::devices::pending::Lease;
+use crate::devices::pool::Block;
+use crate::devices::{Accelerator, Call, Device, cpu};
+use crate::error::Place;
+use crate::queue::Queue;
+use crate::select;
+use gangway_abi::{DeviceKind, Operand};
+use std::cell::RefCell;
+
+/// Gangs for each multiprocessor in a region that gives no number.
+const DEFAULT_GANGS_PER_MULTIPROCESSOR: usize = 8;
+
+/// What a construct has under way on an accelerator.
+pub struct Work {
+    pub place: Place,
+    pub queue: Queue,
+    /// Whether it has queued anything since it last waited.
+    pub is_busy: bool,
+    /// Whether it has unmapped memory, which other queues may still use.
+    pub has_unmapped: bool,
+    /// What its end undoes in the present table.
+    pub holds: Vec<Hold>,
+    /// Memory that is freed when its work ends.
+    pub leases: Vec<Lease>,
+    pub private: Option<Block>,
+}
+
+impl Work {
+    pub fn new(place: Place, queue: Queue) -> Self {
+        let (holds, leases) = (Vec::new(), Vec::new());
+        Self { place, queue, is_busy: false, has_unmapped: false, holds, leases, private: None }
+    }
+
+    /// The host waits for the work so far, and gets its results.
+    pub fn finish(&mut self, device: &Accelerator) {
+        if std::mem::take(&mut self.has_unmapped) && !self.queue.is_async() {
+            device.wait(None);
+        } else if self.is_busy {
+            device.wait(Some(self.queue));
+        }
+        self.is_busy = false;
+        self.leases.iter_mut().for_each(Lease::deliver);
+    }
+
+    pub fn end(&mut self, device: &Accelerator) {
+        if !self.holds.is_empty() {
+            data::release(device, self);
+        }
+        if !self.queue.is_async() {
+            self.finish(device);
+            self.leases.drain(..).for_each(|lease| device.free(lease.memory()));
+        } else if !self.leases.is_empty() {
+            device.release_later(self.queue, std::mem::take(&mut self.leases));
+        }
+        (self.is_busy, self.has_unmapped, self.private) = (false, false, None);
+    }
+}
+
+pub struct Construct {
+    pub device: Device,
+    pub work: Work,
+    buffers: cpu::Buffers,
+}
+
+thread_local! {
+    /// Generated code holds a construct by its address.
+    #[allow(clippy::vec_box)]
+    static SPARE: RefCell<Vec<Box<Construct>>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Construct {
+    pub fn begin(place: Place, on_device: bool, queue: Queue) -> Box<Self> {
+        // A region that a CPU kernel calls stays on the CPU.
+        let on_device = on_device && cpu::running::current().is_none();
+        let device = if on_device { select::current(place) } else { Device::Cpu(DeviceKind::Host) };
+        // In an exit handler the thread's spares are gone.
+        match SPARE.try_with(|spare| spare.borrow_mut().pop()) {
+            Ok(Some(mut construct)) => {
+                (construct.device, construct.work.place, construct.work.queue) =
+                    (device, place, queue);
+                construct
+            }
+            _ => Box::new(Self {
+                device,
+                work: Work::new(place, queue),
+                buffers: Default::default(),
+            }),
+        }
+    }
+
+    /// Orders the construct after a queue, or after all, of a device of its own type.
+    pub fn wait(&mut self, device_number: Option<usize>, queue: Option<Queue>) {
+        let Device::Accelerator(own) = self.device else { return };
+        let other = device_number.filter(|&number| number != own.id.number);
+        match other.and_then(|it| select::device(own.id.kind, it, self.work.place).accelerator()) {
+            Some(other) => {
+                other.wait(queue);
+                self.device.enter();
+            }
+            None if self.work.queue.is_async() => own.backend.join(self.work.queue, queue),
+            None => own.wait(queue),
+        }
+    }
+
+    pub fn operands(&mut self, operands: &mut [Operand]) {
+        match self.device {
+            Device::Cpu(_) => data::share(operands, &mut self.buffers, self.work.place),
+            Device::Accelerator(device) => data::apply(device, &mut self.work, operands),
+        }
+    }
+
+    pub fn launch(&mut self, call: Call) {
+        match self.device {
+            Device::Cpu(kind) => cpu::launch(kind, &mut self.buffers, call),
+            Device::Accelerator(device) => device.launch(&mut self.work, call),
+        }
+    }
+
+    pub fn results(&mut self, bytes: usize) -> usize {
+        let (what, place) = ("a region's results", self.work.place);
+        match self.device {
+            Device::Cpu(_) => self.buffers.take(bytes, what, place),
+            Device::Accelerator(device) => {
+                let block = device.allocate(Space::Pinned, bytes, what, place);
+                self.work.leases.push(Lease::Memory(Space::Pinned, block));
+                block.start
+            }
+        }
+    }
+
+    pub fn finish(&mut self) {
+        if let Device::Accelerator(device) = self.device {
+            self.work.finish(device);
+        }
+    }
+
+    pub fn default_gangs(&self) -> usize {
+        match self.device {
+            Device::Cpu(kind) => cpu::default_gangs(kind),
+            Device::Accelerator(device) => {
+                device.card.multiprocessors as usize * DEFAULT_GANGS_PER_MULTIPROCESSOR
+            }
+        }
+    }
+
+    pub fn end(mut self: Box<Self>) {
+        match self.device {
+            Device::Cpu(_) => self.buffers.clear(),
+            Device::Accelerator(device) => self.work.end(device),
+        }
+        let _ = SPARE.try_with(|spare| spare.borrow_mut().push(self));
+    }
+}

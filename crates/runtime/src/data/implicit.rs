@@ -1,0 +1,107 @@
+//! What a region uses with no clause of its own, and pointers that are only translated.
+
+use super::section::{Item, Shape};
+use super::table::{Mapping, Presence};
+use super::{Hold, Session, Step, set_mapped};
+use gangway_abi::operand_flags::*;
+use gangway_abi::{Action, Operand};
+use smallvec::SmallVec;
+
+impl Session<'_> {
+    pub(super) fn map_implicit(&mut self, operands: &mut [Operand]) {
+        let place = self.work.place;
+        // All are looked up before any is mapped, or one would pass for the mapping of another
+        // that it only overlaps.
+        let mut absent = SmallVec::<[usize; 16]>::new();
+        for (index, operand) in operands.iter_mut().enumerate() {
+            let item = Item::read(operand, place);
+            if Step::of(&item) != Step::Implicit || item.section.base == 0 {
+                continue;
+            }
+            if let Some(mapping) = self.search(&item) {
+                let copies_out = item.has(TO_HOST) && !item.section.has_rows();
+                let copy_out = copies_out.then(|| Shape::whole(mapping.clip(&item.span(place))));
+                self.reference(&item, &mapping, copy_out);
+                set_mapped(operand, Some(mapping));
+            } else if !self.is_device_address(item.section.base) {
+                absent.push(index);
+            }
+        }
+        let bases: SmallVec<[_; 16]> =
+            absent.iter().map(|&at| operands[at].base as usize).collect();
+        let is_absent = |it: &Item| {
+            Step::of(it) == Step::Implicit && it.may_create() && bases.contains(&it.section.base)
+        };
+        // Those that cannot be mapped come last: the others may have mapped them by then.
+        absent.sort_by_key(|&index| !Item::read(&operands[index], place).may_create());
+        for index in absent {
+            let item = Item::read(&operands[index], place);
+            let mapping = if item.may_create() {
+                self.map(&item, |session, span| session.merged(span, operands, is_absent))
+            } else {
+                self.search(&item).or_else(|| self.refuse(&item))
+            };
+            set_mapped(&mut operands[index], mapping);
+        }
+    }
+
+    fn search(&self, item: &Item) -> Option<Mapping> {
+        let (base, span) = (item.section.base, item.span(self.work.place));
+        let overlapping = || match (!span.is_empty()).then(|| self.table.find(&span))? {
+            Presence::Present(mapping) | Presence::Partial(mapping) => Some(mapping),
+            Presence::Absent => None,
+        };
+        self.held_for(base).or_else(overlapping).or_else(|| self.table.pointed_to(base))
+    }
+
+    /// The mapping that an operand of this construct made for the same base.
+    fn held_for(&self, wanted: usize) -> Option<Mapping> {
+        self.work.holds.iter().find_map(|hold| match *hold {
+            Hold::Mapping { start, base, .. } if base == wanted => self.table.get(start),
+            _ => None,
+        })
+    }
+
+    /// Absent data that may not be mapped is an error, unless the region touches none of it.
+    fn refuse(&self, item: &Item) -> Option<Mapping> {
+        if item.has(NO_SAFE_RANGE) && !item.has(MUST_BE_PRESENT) {
+            let name = item.name.to_string();
+            let variable = name.split('[').next().unwrap_or_default();
+            fail!(
+                self.work.place,
+                "'{variable}' is not present on {}, and the part that this region uses cannot be \
+                 inferred; add a clause such as copy({variable}[0:n])",
+                self.device.id
+            );
+        }
+        let is_untouched =
+            !item.section.dimensions.is_empty() && item.span(self.work.place).is_empty();
+        if is_untouched { None } else { self.require(item, None) }
+    }
+
+    /// `use_device`, and a pointer that a region never follows.
+    pub(super) fn translate(&self, item: &Item) -> Option<Mapping> {
+        if let Some(target) = self.pointer_target(item) {
+            self.translate(&target);
+            return None;
+        }
+        let base = item.section.base;
+        if base == 0 {
+            return None;
+        }
+        if item.action == Action::Lookup {
+            return self.require(item, self.search(item));
+        }
+        let held = self.work.holds.iter().filter_map(|hold| match *hold {
+            Hold::Mapping { start, .. } => self.table.get(start),
+            Hold::Attachment { .. } => None,
+        });
+        // Where one mapping ends another may start, and the pointer more likely marks the end.
+        let in_use =
+            held.filter(|it| (it.start..=it.end).contains(&base)).max_by_key(|it| it.end == base);
+        self.held_for(base)
+            .or(in_use)
+            .or_else(|| self.search(item))
+            .or_else(|| self.table.holding(base - 1))
+    }
+}

@@ -1,0 +1,119 @@
+//! Launches and transfers as they happen, for `GANGWAY_NOTIFY` and `GANGWAY_TIME`.
+
+use crate::devices::geometry::Geometry;
+use crate::devices::{DeviceId, Direction};
+use crate::error::{Bytes, Place, write_line};
+use crate::host::{self, Text};
+use crate::queue::Queue;
+use crate::{lock, settings};
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::sync::{Mutex, Once};
+use std::time::{Duration, Instant};
+
+pub struct Event {
+    pub place: Place,
+    pub device: DeviceId,
+    pub queue: Queue,
+    pub activity: Activity,
+}
+
+pub enum Activity {
+    GpuLaunch(Geometry),
+    CpuLaunch { gangs: usize, threads: usize },
+    Transfer { direction: Direction, name: Text, bytes: usize },
+}
+
+/// Does `work`, and tells whoever listens. `wait` ends the work, so that it can be timed.
+#[inline]
+pub fn observe(event: impl FnOnce() -> Event, work: impl FnOnce(), wait: impl FnOnce()) {
+    let settings = settings::get();
+    if !(settings.notify || settings.time) {
+        return work();
+    }
+    let event = event();
+    if settings.notify {
+        notify(&event);
+    }
+    let start = Instant::now();
+    work();
+    if settings.time {
+        wait();
+        add_time(&event, start.elapsed());
+    }
+}
+
+fn notify(event: &Event) {
+    let Event { place, device, queue, activity } = event;
+    let mut line = format!("{} {place} device={device}", activity.verb());
+    if queue.is_async() {
+        let _ = write!(line, " queue={}", queue.number());
+    }
+    if let Place::Source { function, .. } = place {
+        let _ = write!(line, " function={function}");
+    }
+    let _ = match activity {
+        Activity::GpuLaunch(Geometry { grid: [x, y, z], block: [width, height] }) => {
+            write!(line, " grid={x}x{y}x{z} block={width}x{height}")
+        }
+        Activity::CpuLaunch { gangs, threads } => write!(line, " gangs={gangs} threads={threads}"),
+        Activity::Transfer { name: Text::NONE, bytes, .. } => write!(line, " bytes={bytes}"),
+        Activity::Transfer { name, bytes, .. } => write!(line, " bytes={bytes} variable={name}"),
+    };
+    say!("{line}");
+}
+
+impl Activity {
+    fn verb(&self) -> &'static str {
+        match self {
+            Self::GpuLaunch(_) | Self::CpuLaunch { .. } => "launch",
+            Self::Transfer { direction: Direction::ToDevice, .. } => "upload",
+            Self::Transfer { direction: Direction::ToHost, .. } => "download",
+        }
+    }
+}
+
+#[derive(Default)]
+struct Total {
+    count: u64,
+    time: Duration,
+    bytes: usize,
+}
+
+/// By place, activity and device. The keys own their text, since a library may be gone at exit.
+static TOTALS: Mutex<BTreeMap<(String, String, DeviceId), Total>> = Mutex::new(BTreeMap::new());
+
+fn add_time(event: &Event, time: Duration) {
+    static PRINT_AT_EXIT: Once = Once::new();
+    PRINT_AT_EXIT.call_once(|| host::at_exit(print_totals));
+    let (what, bytes) = match &event.activity {
+        Activity::Transfer { name, bytes, .. } => {
+            (format!("{} {name}", event.activity.verb()), *bytes)
+        }
+        launch => (launch.verb().to_owned(), 0),
+    };
+    let mut totals = lock(&TOTALS);
+    let total = totals.entry((event.place.to_string(), what, event.device)).or_default();
+    total.count += 1;
+    total.time += time;
+    total.bytes += bytes;
+}
+
+extern "C" fn print_totals() {
+    let mut totals: Vec<_> = std::mem::take(&mut *lock(&TOTALS)).into_iter().collect();
+    totals.sort_by_key(|(_, total)| std::cmp::Reverse(total.time));
+    say!("time by place");
+    write_line(format_args!(
+        "{:>12} {:>9} {:>12} {:>12}  {:<12} what",
+        "total ms", "count", "each us", "moved", "device"
+    ));
+    for ((place, what, device), Total { count, time, bytes }) in totals {
+        let moved = if bytes == 0 { "-".to_owned() } else { Bytes(bytes).to_string() };
+        write_line(format_args!(
+            "{:>12.3} {count:>9} {:>12.1} {moved:>12}  {:<12} {place} {what}",
+            time.as_secs_f64() * 1e3,
+            time.as_secs_f64() * 1e6 / count as f64,
+            device.to_string(),
+        ));
+    }
+}

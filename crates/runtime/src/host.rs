@@ -1,0 +1,125 @@
+//! The program's own memory.
+//!
+//! The runtime holds addresses as integers. Every one that reaches this module either names data
+//! that the program passed to an entry point, which vouches for it, or memory that the runtime
+//! allocated and still owns.
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout};
+use std::ffi::{CStr, c_char};
+use std::fmt::{self, Display};
+
+/// No object lies below this address.
+pub const FIRST_PAGE: usize = 4096;
+pub const POINTER_BYTES: usize = size_of::<usize>();
+
+pub fn copy(to: usize, from: usize, bytes: usize) {
+    if bytes > 0 {
+        // SAFETY: both ranges are live, as the module's contract says; they may overlap.
+        unsafe { std::ptr::copy(from as *const u8, to as *mut u8, bytes) }
+    }
+}
+
+pub fn fill(start: usize, byte: u8, bytes: usize) {
+    if bytes > 0 {
+        // SAFETY: the range is live, as the module's contract says.
+        unsafe { std::ptr::write_bytes(start as *mut u8, byte, bytes) }
+    }
+}
+
+/// The value of up to 8 bytes, extended with zeros.
+pub fn read(address: usize, bytes: usize) -> u64 {
+    let mut value = 0u64;
+    copy(&raw mut value as usize, address, bytes.min(8));
+    value
+}
+
+pub fn write(address: usize, value: u64, bytes: usize) {
+    copy(address, &raw const value as usize, bytes.min(8));
+}
+
+pub fn read_pointer(address: usize) -> usize {
+    read(address, POINTER_BYTES) as usize
+}
+
+pub fn snapshot(start: usize, bytes: usize) -> Vec<u8> {
+    let mut copied = vec![0; bytes];
+    copy(copied.as_mut_ptr() as usize, start, bytes);
+    copied
+}
+
+pub fn total_memory() -> usize {
+    pages_in_bytes(libc::_SC_PHYS_PAGES)
+}
+
+pub fn free_memory() -> usize {
+    pages_in_bytes(libc::_SC_AVPHYS_PAGES)
+}
+
+fn pages_in_bytes(name: i32) -> usize {
+    // SAFETY: `sysconf` has no precondition.
+    let bytes = unsafe { libc::sysconf(name) * libc::sysconf(libc::_SC_PAGESIZE) };
+    bytes.max(0) as usize
+}
+
+pub fn is_main_thread() -> bool {
+    // SAFETY: neither call has a precondition.
+    unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() }
+}
+
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the library that holds the process's runtime is never unloaded.
+    unsafe { libc::atexit(handler) };
+}
+
+/// Heap memory that is aligned as device memory is, and not initialised.
+pub struct Buffer {
+    start: usize,
+    layout: Layout,
+}
+
+impl Buffer {
+    pub fn new(bytes: usize) -> Option<Self> {
+        let layout = Layout::from_size_align(bytes.max(1), 256).ok()?;
+        // SAFETY: the size is not zero.
+        let start = unsafe { alloc::alloc(layout) } as usize;
+        (start != 0).then(|| Self { start, layout })
+    }
+
+    pub fn start(&self) -> usize {
+        self.start
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.layout.size()
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { alloc::dealloc(self.start as *mut u8, self.layout) }
+    }
+}
+
+/// One of the program's static C strings, or null.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Text(usize);
+
+impl Text {
+    pub const NONE: Self = Self(0);
+
+    pub fn new(text: *const c_char) -> Self {
+        Self(text as usize)
+    }
+}
+
+impl Display for Text {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if *self == Self::NONE {
+            return Ok(());
+        }
+        // SAFETY: the ABI's strings are static and end in a zero byte.
+        out.write_str(&unsafe { CStr::from_ptr(self.0 as *const c_char) }.to_string_lossy())
+    }
+}

@@ -1,0 +1,47 @@
+//! The objects that are loaded, and the devices that they were built for.
+
+use crate::error::Place;
+use crate::lock;
+use gangway_abi::{DeviceKind, Module, VERSION};
+use std::sync::Mutex;
+
+/// Each module's address, and its devices in order of preference.
+static LOADED: Mutex<Vec<(usize, Vec<DeviceKind>)>> = Mutex::new(Vec::new());
+
+pub fn register(module: &Module) {
+    if module.version > VERSION {
+        fail!(Place::Nowhere, "an object is from a later Gangway than the one that linked it");
+    }
+    let kind = |&code: &u8| DeviceKind::ALL.into_iter().find(|&kind| kind as u8 == code);
+    let kinds: Vec<_> = module.devices.iter().filter_map(kind).collect();
+    if !kinds.is_empty() {
+        lock(&LOADED).push((&raw const *module as usize, kinds));
+    }
+}
+
+pub fn unregister(module: &Module) {
+    lock(&LOADED).retain(|(address, _)| *address != &raw const *module as usize);
+}
+
+/// The devices that can run every module, best first. If the modules agree on none, the first
+/// one's, so that the error comes from a region that cannot run.
+pub fn preferred_kinds() -> Vec<DeviceKind> {
+    let loaded = lock(&LOADED);
+    let Some((_, first)) = loaded.first() else {
+        return vec![DeviceKind::Nvidia, DeviceKind::Multicore];
+    };
+    let runs_all = |kind: &DeviceKind| {
+        !kind.has_own_memory() || loaded.iter().all(|(_, kinds)| kinds.contains(kind))
+    };
+    let common: Vec<_> = first.iter().copied().filter(runs_all).collect();
+    if common.is_empty() { first.clone() } else { common }
+}
+
+/// Whether the program has code for a device. Every kernel has code for the CPU, and a program
+/// with no kernels needs none.
+pub fn can_use(kind: DeviceKind) -> bool {
+    let loaded = lock(&LOADED);
+    !kind.has_own_memory()
+        || loaded.is_empty()
+        || loaded.iter().any(|(_, kinds)| kinds.contains(&kind))
+}

@@ -1,0 +1,2 @@
+/* PGI's name for the OpenACC header. */
+#include "openacc.h"
