@@ -40,7 +40,8 @@ fn an_upload_sees_the_download_queued_before_it() {
     for _ in 0..10 {
         increment_async(QUEUE_DEFAULT, &mut a);
     }
-    call!(acc_wait(call!(acc_get_default_async())));
+    let queue = call!(acc_get_default_async());
+    call!(acc_wait(queue));
     assert_eq!((a, used_memory()), ([10; 4], before));
 }
 

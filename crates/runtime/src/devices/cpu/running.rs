@@ -55,7 +55,7 @@ impl Drop for Running {
     }
 }
 
-/// Lets the handler run after a stack has overflowed. Empty if the thread had one already.
+/// Lets the handler run after a stack has overflowed. Empty if the thread had a large enough one.
 struct SignalStack(Option<Buffer>);
 
 const NO_STACK: stack_t =
@@ -64,7 +64,8 @@ const NO_STACK: stack_t =
 impl SignalStack {
     fn install() -> Self {
         EARLIER_ACTIONS.get_or_init(|| SIGNALS.map(catch));
-        let buffer = (Self::active() == 0).then(|| Buffer::new(SIGNAL_STACK_BYTES)).flatten();
+        let is_needed = Self::active().ss_size < SIGNAL_STACK_BYTES;
+        let buffer = is_needed.then(|| Buffer::new(SIGNAL_STACK_BYTES)).flatten();
         if let Some(buffer) = &buffer {
             let ss_sp = buffer.start() as *mut c_void;
             let stack = stack_t { ss_sp, ss_flags: 0, ss_size: buffer.bytes() };
@@ -74,17 +75,17 @@ impl SignalStack {
         Self(buffer)
     }
 
-    fn active() -> usize {
+    fn active() -> stack_t {
         let mut stack = NO_STACK;
         // SAFETY: this only reads the setting.
         unsafe { libc::sigaltstack(ptr::null(), &mut stack) };
-        stack.ss_sp as usize
+        stack
     }
 }
 
 impl Drop for SignalStack {
     fn drop(&mut self) {
-        if self.0.as_ref().is_some_and(|buffer| buffer.start() == Self::active()) {
+        if self.0.as_ref().is_some_and(|buffer| buffer.start() == Self::active().ss_sp as usize) {
             // SAFETY: this only turns the signal stack off.
             unsafe { libc::sigaltstack(&NO_STACK, ptr::null_mut()) };
         }

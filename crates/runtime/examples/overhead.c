@@ -1,0 +1,63 @@
+/* Measures the runtime's own costs: a look-up in a small and a large present table, and an empty
+ * region. docs/runtime.md has the command. The records are those of crates/abi. */
+#include <omp.h>
+#include <openacc.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct site { const char *file, *function; uint32_t line, column; };
+struct operand {
+  const char *name;
+  void *base, *holder;
+  uint64_t element_bytes, dimensions, rank;
+  uint32_t action, flags;
+  uint64_t out[5];
+};
+struct kernel { struct site site; void *links[3]; void (*cpu[3])(void), *emulator; uint32_t layout, rest[11]; };
+struct launch { uint64_t *arguments, argument_count, rest[12]; };
+enum { STRUCTURED = 1, MUST_BE_PRESENT = 4, FLAT = 1, ROUNDS = 2000000 };
+
+void *__gangway_begin(const struct site *, int64_t, int64_t);
+void __gangway_operands(void *, struct operand *, uint64_t);
+void __gangway_launch(void *, struct kernel *, struct launch *);
+void __gangway_end(void *);
+
+static void nothing(void) {}
+
+/* With `jump` of 1 the objects are visited in order, and with a large prime all over the place. */
+static double look_up(double (*objects)[4], size_t count, size_t jump) {
+  double start = omp_get_wtime();
+  for (size_t round = 0; round < ROUNDS; round++)
+    if (!acc_is_present(objects[round * jump % count], sizeof *objects)) abort();
+  return (omp_get_wtime() - start) * 1e9 / ROUNDS;
+}
+
+static double region(double *a, double *b, int launches) {
+  static struct kernel kernel = {{"overhead.c", "region", 1, 1}, .cpu = {nothing}, .layout = FLAT};
+  double start = omp_get_wtime();
+  for (int round = 0; round < ROUNDS; round++) {
+    struct operand operands[] = {{"a", a, NULL, 32, 0, 0, STRUCTURED, MUST_BE_PRESENT, {0}},
+                                 {"b", b, NULL, 32, 0, 0, STRUCTURED, MUST_BE_PRESENT, {0}}};
+    void *construct = __gangway_begin(&kernel.site, 1, acc_async_sync);
+    __gangway_operands(construct, operands, 2);
+    if (launches) __gangway_launch(construct, &kernel, &(struct launch){0});
+    __gangway_end(construct);
+  }
+  return (omp_get_wtime() - start) * 1e9 / ROUNDS;
+}
+
+int main(void) {
+  double(*objects)[4] = calloc(1000000, sizeof *objects);
+  acc_set_device_type(acc_device_emulator);
+  for (size_t count = 1000, mapped = 0; count <= 1000000; count *= 1000) {
+    while (mapped < count) acc_create(objects[mapped++], sizeof *objects);
+    printf("look-up among %7zu: %5.0f ns in order, %5.0f ns scattered\n", count,
+           look_up(objects, count, 1), look_up(objects, count, 611953));
+  }
+  printf("two present operands:   %5.0f ns\n", region(objects[0], objects[1], 0));
+  acc_set_device_type(acc_device_host);
+  printf("region on one thread:   %5.0f ns\n", region(objects[0], objects[1], 1));
+  acc_set_device_type(acc_device_multicore);
+  printf("region on every core:   %5.0f ns\n", region(objects[0], objects[1], 1));
+}
