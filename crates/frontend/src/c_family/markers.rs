@@ -197,7 +197,8 @@ impl<'a> Writer<'a> {
         };
         let code = self.type_code(&outer, role);
         self.check_type(variable, role, &code);
-        self.write(&format!("{OPERAND}({ids}, {address}, {bytes}, {code}); "));
+        // Without a cast, C++ refuses the address of a `__restrict` pointer.
+        self.write(&format!("{OPERAND}({ids}, (void *)({address}), {bytes}, {code}); "));
 
         for (level, dimension) in variable.dimensions.iter().enumerate() {
             let element = self.typedef(level + 1, &outer.element());

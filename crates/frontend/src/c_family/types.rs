@@ -59,16 +59,14 @@ impl Type {
     }
 
     pub fn is_array(&self) -> String {
-        let name = &self.name;
+        let (name, value) = (&self.name, self.value());
         match self.language {
-            Language::C => {
-                format!(
-                    "!__builtin_types_compatible_p({name}, __typeof__((void)0, {}))",
-                    self.value()
-                )
-            }
+            // Only an array changes its type, beyond losing qualifiers, when it is read.
+            Language::C => format!(
+                "!__builtin_types_compatible_p(__typeof_unqual__({name}), __typeof__((void)0, {value}))"
+            ),
             // `__is_array` is false for an array of length zero.
-            Language::Cxx => format!("!__is_same({name}, __remove_extent({name}))"),
+            Language::Cxx => format!("(__array_rank({name}) != 0)"),
         }
     }
 
@@ -106,8 +104,10 @@ impl Type {
         let mut declarations = String::new();
         let innermost = match self.language {
             Language::C => self.innermost_code(max_rank, &mut declarations),
+            // Without the `decltype`, Clang 22 crashes on a template's members of a fixed type.
             Language::Cxx => {
-                format!("decltype(__gangway::code((__remove_all_extents({})*)0))::value", self.name)
+                let same = format!("__remove_reference_t(decltype({}))", self.value());
+                format!("decltype(__gangway::code((__remove_all_extents({same})*)0))::value")
             }
         };
         (declarations, format!("({} ? {ARRAY} : 0) + {innermost}", self.is_array()))

@@ -57,6 +57,18 @@ fn variable_length_arrays_in_cxx() {
 }
 
 #[test]
+fn atomic_and_void_in_c() {
+    let text = "int main(void) {
+        _Atomic int count;
+        void *bytes = &count;
+        #pragma acc enter data copyin(count, bytes[0:4])
+    }";
+    let expected = "operand 0.0 4 bytes I32\noperand 0.1 8 bytes pointer\n  \
+        section 0:4 of 1 bytes other, through the variable\nbegin 0\n";
+    assert_eq!(Case::new("a.c", text).trace(), expected);
+}
+
+#[test]
 fn a_variable_is_marked_by_its_own_address_and_markers_never_throw() {
     let text = "struct Guard { ~Guard(); };
         void f(double *a, int n) {

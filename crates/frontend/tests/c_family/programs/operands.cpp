@@ -19,7 +19,7 @@ template <class T, int N> T Table<T, N>::values[N];
 template <class T, int Depth> class Field {
 public:
   explicit Field(T *cells) : cells_{cells}, n_{2} {
-#pragma acc enter data copyin(this) create(cells_[0:n_])
+#pragma acc enter data copyin(this) create(cells_[0:n_]) copyin(n_, this->sizes_[1:], count_)
   }
   T sum() const {
     T total{};
@@ -30,9 +30,13 @@ public:
   }
 
 private:
-  T *cells_;
+  T *__restrict cells_;
   int n_;
+  short sizes_[2];
+  static long count_;
 };
+
+template <class T, int Depth> long Field<T, Depth>::count_;
 
 template <class Body> void call(Body body) { body(); }
 
