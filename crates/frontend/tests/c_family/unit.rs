@@ -58,6 +58,21 @@ fn routines_are_found_by_name() {
 }
 
 #[test]
+fn the_target_of_bind_is_compiled_though_nothing_calls_it() {
+    let text = r#"
+        #pragma acc routine seq bind(function)
+        int a(int);
+        #pragma acc routine seq bind("lambda")
+        int b(int);
+        static inline int function(int x) { return x + 1234; }
+        auto lambda = [](int x) -> int { return x + 5678; };"#;
+    let case = Case::new("a.cpp", text);
+    case.assert_no_warnings();
+    let ir = case.ir();
+    assert!(ir.contains(", 1234") && ir.contains(", 5678"), "{ir}");
+}
+
+#[test]
 fn under_kernels_an_inner_loop_gives_up_repeated_levels() {
     let text = "void f(void) {
         #pragma acc kernels loop gang(32)

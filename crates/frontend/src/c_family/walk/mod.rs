@@ -99,6 +99,7 @@ pub fn walk(
     if walker.declarations(0, source.len(), Braces::Namespace).is_ok() {
         walker.report_unreached();
         walker.check_routine_names();
+        walker.keep_bound_functions();
         walker.remove_register_keywords();
     }
     (walker.edits, walker.unit)

@@ -77,6 +77,31 @@ impl Walker<'_> {
         self.routines.bodies.get(&open).copied().or_else(by_name)
     }
 
+    /// Only devices call the target of a `bind`, so Clang would leave out one that is static,
+    /// inline or a lambda.
+    pub(super) fn keep_bound_functions(&mut self) {
+        let source = self.source;
+        let bound: HashSet<_> = self.unit.routines.iter().filter_map(|r| r.bind.clone()).collect();
+        if bound.is_empty() {
+            return;
+        }
+        for name in (0..source.len()).filter(|&at| bound.contains(source.spelling(at))) {
+            let is_lambda = source.spelling(name.wrapping_sub(1)) == "auto"
+                && source.is(name + 1, b'=')
+                && source.is(name + 2, b'[');
+            let parameters = if is_lambda { source.after(name + 2) } else { name + 1 };
+            let end = source.after(parameters);
+            let initializes_member = matches!(source.spelling(name.wrapping_sub(1)), ":" | ",");
+            let is_definition = source.is(end, b'{') && !initializes_member;
+            if is_lambda {
+                self.append(name + 1, |writer| _ = writer.write("__attribute__((__unused__))"));
+            }
+            if source.is(parameters, b'(') && (is_lambda || is_definition) {
+                self.append(end, |writer| _ = writer.write("__attribute__((__used__))"));
+            }
+        }
+    }
+
     pub(super) fn check_routine_names(&mut self) {
         let named = std::mem::take(&mut self.routines.named);
         let plain = named.iter().filter(|name| !name.text.starts_with("operator"));
