@@ -1,1 +1,13 @@
+//! Outlining, implicit data, the loop tree and dependences. Knows no source language or target.
 
+pub mod analysis;
+pub mod hint;
+pub mod library;
+mod lower;
+pub mod prepare;
+pub mod records;
+pub mod reduction;
+pub mod region;
+pub mod routines;
+
+pub use lower::lower;

@@ -1,0 +1,129 @@
+//! A region's loops, its accesses, and the dependences between them.
+
+mod access;
+mod carried;
+mod counted;
+mod dependence;
+mod footprint;
+mod polynomial;
+mod ranges;
+mod symbols;
+mod tree;
+
+pub use access::{Access, Accesses};
+pub use carried::{Carried, Flow, passed_from_parent, start, unhinted, variable_name};
+pub use counted::{Counted, Induction, has_no_effect};
+pub use dependence::{Assumption, Parallel, Verdict};
+pub use footprint::{Footprint, Piece};
+pub use polynomial::{Polynomial, Symbol};
+pub use ranges::Range;
+pub use symbols::{Meaning, Symbols};
+pub use tree::{Loop, LoopTree, Node, location_of, loops_among};
+
+use crate::hint;
+use crate::prepare::{self, Callees, Inputs};
+use crate::region::{Region, RegionInfo};
+use gangway_directives::unit::Order;
+use gangway_llvm::{Function, Module, Value};
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+pub struct Analysis {
+    /// The region as sequential code. Schedules copy from it and never change it.
+    pub function: Function,
+    pub info: RegionInfo,
+    pub inputs: Inputs,
+    pub tree: LoopTree,
+    pub symbols: Symbols,
+    pub accesses: Accesses,
+    /// For each local variable in memory, the loop whose iterations each have their own.
+    pub scopes: HashMap<Value, Option<usize>>,
+    /// By loop; see [`Symbols::last_iteration`].
+    pub last_iterations: Vec<Option<Polynomial>>,
+    verdicts: Vec<OnceCell<Verdict>>,
+}
+
+/// A variable that is `firstprivate` by default goes back to the program only if a parallel loop
+/// reduces into it, as with NVHPC.
+fn settle_tentative_results(module: &Module, function: Function, inputs: &Inputs) {
+    let results: Vec<_> = Inputs::used(function).into_iter().filter(|(index, _)| inputs.0[*index].is_tentative).collect();
+    if results.is_empty() {
+        return;
+    }
+    // Building the tree would turn a plain count into a product, so mark the candidates first.
+    let stores: Vec<_> = results.iter().flat_map(|(_, result)| result.users()).collect();
+    let counts: Vec<_> = stores.iter().map(|store| is_count(store.operand(0))).collect();
+    let tree = LoopTree::new(module, function);
+    let mut reduced = Vec::new();
+    for (index, found) in tree.loops.iter().enumerate() {
+        if found.counted.is_some() && found.hint.as_ref().is_some_and(|hint| hint.order != Order::Sequential) {
+            let carried = carried::classify(&tree, index).into_iter().flatten();
+            reduced.extend(carried.filter(|it| matches!(it.flow, Flow::Reduction { .. } | Flow::Product)).flat_map(|it| it.phis));
+        }
+    }
+    for (store, is_count) in stores.into_iter().zip(counts) {
+        let mut sources = indexmap::IndexSet::from([store.operand(0)]);
+        let mut done = 0;
+        while let Some(value) = sources.get_index(done).copied() {
+            done += 1;
+            sources.extend(value.operands().into_iter().filter(|_| value.is_phi()));
+        }
+        if !is_count && !sources.iter().any(|source| reduced.contains(source)) {
+            store.erase();
+        }
+    }
+    prepare::simplify(function);
+}
+
+/// Whether a value is a directive's loop's phi that is only ever added to.
+fn is_count(value: Value) -> bool {
+    let has_directive = || value.block().instructions().into_iter().any(|at| matches!(hint::Hint::of(at), Some(hint::Hint::Loop(hint)) if hint.order != Order::Sequential));
+    let only_adds = |user: &Value| user.is_store() || user.is_phi() || (user.is(gangway_llvm::Opcode::LLVMAdd) && user.users() == [value]);
+    value.is_phi() && value.ty().is_int() && has_directive() && value.users().iter().all(only_adds) && value.users().iter().filter(|user| user.is_store()).count() == 1
+}
+
+impl Analysis {
+    pub fn new(module: &Module, region: &Region, callees: &mut Callees) -> Self {
+        let (function, inputs) = prepare::prepare(module, region, callees);
+        settle_tentative_results(module, function, &inputs);
+        prepare::finish(module, function);
+        let tree = LoopTree::new(module, function);
+        let mut symbols = Symbols::new(&tree);
+        let accesses = Accesses::find(module, function, &tree, &mut symbols);
+        let last_iterations = (0..tree.loops.len()).map(|index| symbols.last_iteration(&tree, index)).collect();
+        let scope = |local: Value| {
+            let starts: Vec<_> = local.users().into_iter().filter(|user| hint::is_scope_start(*user)).collect();
+            let place = starts.first().copied().unwrap_or(local);
+            let holds_all = |index: &usize| starts.iter().all(|start| tree.loops[*index].defines(*start));
+            (local, tree.outward(tree.loop_of(place.block())).find(holds_all))
+        };
+        let scopes = function.instructions().into_iter().filter(|at| at.is_alloca()).map(scope).collect();
+        let verdicts = tree.loops.iter().map(|_| OnceCell::new()).collect();
+        Self { function, info: region.info.clone(), inputs, tree, symbols, accesses, scopes, last_iterations, verdicts }
+    }
+
+    /// Whether the host can compute a value before the region starts.
+    pub fn follows_from_inputs(&self, value: Value) -> bool {
+        let is_plain = || {
+            let divides_safely = value.operands().get(1).is_some_and(|divisor| divisor.callee_name().starts_with("llvm.umax"));
+            !value.may_read() && !value.is_phi() && (value.can_speculate() || divides_safely || value.block() == self.function.entry() && !value.may_write() && !value.is_alloca())
+        };
+        !value.is_instruction()
+            || Inputs::index_of(value).is_some()
+            || (is_plain() && value.operands().into_iter().all(|operand| self.follows_from_inputs(operand)))
+    }
+
+    /// How a message names the object at `base`.
+    pub fn name_of(&self, base: Value) -> String {
+        match (self.inputs.of(base), hint::Hint::of(base)) {
+            (Some(input), _) => format!("'{}'", input.about.name),
+            (_, Some(hint::Hint::ArrayReduction(array))) => format!("'{}'", array.name),
+            _ if base.is_load() => {
+                let loaded_from = self.accesses.all.iter().find(|access| access.instruction == base);
+                loaded_from.map_or("a pointer".into(), |access| format!("a pointer in {}", self.name_of(access.base)))
+            }
+            _ if base.name().is_empty() => "a pointer".into(),
+            _ => format!("'{}'", variable_name(base)),
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! What the compiler knows of the C library's functions.
+
+/// Functions of `double`s whose results depend on their arguments alone, with `errno` aside.
+const PURE: &[&str] = &[
+    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "copysign", "cos",
+    "cosh", "erf", "erfc", "exp", "exp10", "exp2", "expm1", "fabs", "fdim", "floor", "fma", "fmax",
+    "fmin", "fmod", "hypot", "ilogb", "j0", "j1", "jn", "ldexp", "lgamma", "llrint", "llround", "log",
+    "log10", "log1p", "log2", "logb", "lrint", "lround", "nearbyint", "nextafter", "pow", "remainder",
+    "rint", "round", "scalbn", "sin", "sinh", "sqrt", "tan", "tanh", "tgamma", "trunc", "y0", "y1",
+    "yn", "cabs", "carg", "cexp", "clog", "csqrt", "cpow", "csin", "ccos", "ctan", "csinh", "ccosh",
+    "ctanh",
+];
+
+/// Whether a function of this name, in its `double` or its `float` form, is pure.
+pub fn is_pure(name: &str) -> bool {
+    PURE.contains(&name)
+        || name.strip_suffix('f').is_some_and(|double| PURE.contains(&double))
+        || ["__muldc3", "__mulsc3", "__divdc3", "__divsc3", "abs", "labs", "llabs"].contains(&name)
+}
+
+/// Its answer depends on where it runs, so it is called on the device; it touches no memory.
+pub const ON_DEVICE: &str = "acc_on_device";
