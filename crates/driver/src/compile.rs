@@ -47,16 +47,14 @@ pub fn compile_all(session: &Session) -> Result<()> {
 /// `-E`. Its output can be compiled later, so macros in directives have to be expanded now.
 pub fn preprocess_all(session: &Session) -> Result<()> {
     let mut command = session.whole_command()?;
-    for input in
-        session.line.inputs().filter(|input| session.line.openacc && input.language.is_some())
-    {
+    for input in session.line.inputs().filter(|_| session.line.openacc) {
+        let Some(language) = input.language else { continue };
         let text = session.scratch_file(input.named_with("i"))?;
         let mut probe = session.step();
         session.add_input(&mut probe, input)?;
         session.run_quietly(probe.args(["-E", "-o"]).arg(&text))?;
         if fs::read(&text).is_ok_and(|text| scan::has_directives(&text)) {
-            // Only in this mode does Clang expand macros in pragmas that it does not know.
-            command.arg("-fms-extensions");
+            command.args(c_family::preprocess_flags(language.into()));
             break;
         }
     }
