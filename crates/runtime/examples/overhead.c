@@ -16,7 +16,7 @@ struct operand {
 };
 struct kernel { struct site site; void *links[3]; void (*cpu[3])(void), *emulator; uint32_t layout, rest[11]; };
 struct launch { uint64_t *arguments, argument_count, rest[12]; };
-enum { STRUCTURED = 1, MUST_BE_PRESENT = 4, FLAT = 1, ROUNDS = 2000000 };
+enum { STRUCTURED = 1, MUST_BE_PRESENT = 4, FLAT = 1, ROUNDS = 20000, BATCHES = 50 };
 
 void *__gangway_begin(const struct site *, int64_t, int64_t);
 void __gangway_operands(void *, struct operand *, uint64_t);
@@ -25,26 +25,34 @@ void __gangway_end(void *);
 
 static void nothing(void) {}
 
+/* Returns the nanoseconds that a statement takes in the quickest batch. `round` counts its runs. */
+#define RETURN_TIME_OF(...)                                     \
+  double best = 1e9;                                            \
+  for (size_t round = 0; round < ROUNDS * BATCHES;) {           \
+    double start = omp_get_wtime();                             \
+    for (size_t end = round + ROUNDS; round < end; round++) {   \
+      __VA_ARGS__                                               \
+    }                                                           \
+    double time = (omp_get_wtime() - start) * 1e9 / ROUNDS;     \
+    best = time < best ? time : best;                           \
+  }                                                             \
+  return best
+
 /* With `jump` of 1 the objects are visited in order, and with a large prime all over the place. */
 static double look_up(double (*objects)[4], size_t count, size_t jump) {
-  double start = omp_get_wtime();
-  for (size_t round = 0; round < ROUNDS; round++)
-    if (!acc_is_present(objects[round * jump % count], sizeof *objects)) abort();
-  return (omp_get_wtime() - start) * 1e9 / ROUNDS;
+  RETURN_TIME_OF(if (!acc_is_present(objects[round * jump % count], sizeof *objects)) abort(););
 }
 
 static double region(double *a, double *b, int launches) {
   static struct kernel kernel = {{"overhead.c", "region", 1, 1}, .cpu = {nothing}, .layout = FLAT};
-  double start = omp_get_wtime();
-  for (int round = 0; round < ROUNDS; round++) {
+  RETURN_TIME_OF(
     struct operand operands[] = {{"a", a, NULL, 32, 0, 0, STRUCTURED, MUST_BE_PRESENT, {0}},
                                  {"b", b, NULL, 32, 0, 0, STRUCTURED, MUST_BE_PRESENT, {0}}};
     void *construct = __gangway_begin(&kernel.site, 1, acc_async_sync);
     __gangway_operands(construct, operands, 2);
     if (launches) __gangway_launch(construct, &kernel, &(struct launch){0});
     __gangway_end(construct);
-  }
-  return (omp_get_wtime() - start) * 1e9 / ROUNDS;
+  );
 }
 
 int main(void) {

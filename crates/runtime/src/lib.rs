@@ -12,6 +12,7 @@ mod construct;
 mod data;
 mod devices;
 mod events;
+mod heap;
 mod host;
 mod modules;
 mod queue;

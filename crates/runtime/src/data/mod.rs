@@ -6,6 +6,7 @@
 mod attach;
 mod declare;
 mod implicit;
+mod index;
 mod map;
 mod scalar;
 mod section;

@@ -3,6 +3,7 @@
 //! Most look-ups name the start of a mapping and take one probe of a hash table. Ordered maps
 //! answer the rest.
 
+use super::index::Index;
 use crate::devices::pool::Block;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -78,7 +79,7 @@ pub struct Attachment {
 
 #[derive(Default)]
 pub struct Table {
-    by_start: FxHashMap<usize, Mapping>,
+    by_start: Index,
     /// Start to end.
     ordered: BTreeMap<usize, usize>,
     /// Device address to start.
@@ -103,11 +104,11 @@ impl Table {
             self.by_base.insert(base, mapping.start);
             self.bases.insert(mapping.start, base);
         }
-        self.by_start.insert(mapping.start, mapping);
+        self.by_start.insert(mapping);
     }
 
     pub fn remove(&mut self, mapping: &Mapping) {
-        self.by_start.remove(&mapping.start);
+        self.by_start.remove(mapping.start);
         self.ordered.remove(&mapping.start);
         self.by_device.remove(&mapping.device);
         if let Some(base) = self.bases.remove(&mapping.start)
@@ -121,11 +122,11 @@ impl Table {
     }
 
     pub fn get(&self, start: usize) -> Option<Mapping> {
-        self.by_start.get(&start).copied()
+        self.by_start.get(start).copied()
     }
 
     pub fn get_mut(&mut self, start: usize) -> Option<&mut Mapping> {
-        self.by_start.get_mut(&start)
+        self.by_start.get_mut(start)
     }
 
     pub fn mappings(&self) -> impl Iterator<Item = Mapping> {
