@@ -173,7 +173,8 @@ fn ends_head(kind: Kind) -> bool {
     matches!(kind, Kind::End | Kind::Directive | Kind::Mark(b';' | b'{' | b'}'))
 }
 
-fn body_after(source: &Source, mut at: usize) -> Option<usize> {
+/// The `{` that ends the head which `at` is part of.
+pub fn body_after(source: &Source, mut at: usize) -> Option<usize> {
     while !ends_head(source.kind(at)) {
         at = source.after(at);
     }

@@ -86,19 +86,38 @@ impl Walker<'_> {
             return;
         }
         for name in (0..source.len()).filter(|&at| bound.contains(source.spelling(at))) {
-            let is_lambda = source.spelling(name.wrapping_sub(1)) == "auto"
-                && source.is(name + 1, b'=')
-                && source.is(name + 2, b'[');
-            let parameters = if is_lambda { source.after(name + 2) } else { name + 1 };
-            let end = source.after(parameters);
-            let initializes_member = matches!(source.spelling(name.wrapping_sub(1)), ":" | ",");
-            let is_definition = source.is(end, b'{') && !initializes_member;
-            if is_lambda {
-                self.append(name + 1, |writer| _ = writer.write("__attribute__((__unused__))"));
+            let end = source.after(name + 1);
+            match source.spelling(name.wrapping_sub(1)) {
+                "auto" if source.is(name + 1, b'=') && source.is(name + 2, b'[') => {
+                    self.keep_lambda(name);
+                }
+                // A constructor initializes a member of that name.
+                ":" | "," => {}
+                _ if source.is(name + 1, b'(') && source.is(end, b'{') => {
+                    self.append(end, |writer| _ = writer.write("__attribute__((__used__))"));
+                }
+                _ => {}
             }
-            if source.is(parameters, b'(') && (is_lambda || is_definition) {
-                self.append(end, |writer| _ = writer.write("__attribute__((__used__))"));
-            }
+        }
+    }
+
+    /// Takes the address of its call operator, unless it is generic and so has none.
+    fn keep_lambda(&mut self, name: usize) {
+        let source = self.source;
+        let captures_end = source.after(name + 2);
+        let Some(body) = declaration::body_after(source, captures_end) else { return };
+        let generic = source.is(captures_end, b'<')
+            || (captures_end..source.after(captures_end).min(body))
+                .any(|at| source.spelling(at) == "auto");
+        let end = source.after(body);
+        if !generic && source.is(end, b';') {
+            let variable = source.spelling(name);
+            let keep = format!(
+                "static constexpr auto __gangway_keep_{name} __attribute__((__used__)) = \
+                 &decltype({variable})::operator();"
+            );
+            self.append(name + 1, |writer| _ = writer.write("__attribute__((__unused__))"));
+            self.append(end + 1, |writer| _ = writer.write(&keep));
         }
     }
 
