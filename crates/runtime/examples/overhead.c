@@ -43,6 +43,17 @@ static double look_up(double (*objects)[4], size_t count, size_t jump) {
   RETURN_TIME_OF(if (!acc_is_present(objects[round * jump % count], sizeof *objects)) abort(););
 }
 
+static double clause(double (*objects)[4], size_t count, size_t jump) {
+  static struct site site = {"overhead.c", "clause", 1, 1};
+  RETURN_TIME_OF(
+    struct operand operand = {"a", objects[round * jump % count], NULL, 32, 0, 0, STRUCTURED,
+                              MUST_BE_PRESENT, {0}};
+    void *construct = __gangway_begin(&site, 1, acc_async_sync);
+    __gangway_operands(construct, &operand, 1);
+    __gangway_end(construct);
+  );
+}
+
 static double region(double *a, double *b, int launches) {
   static struct kernel kernel = {{"overhead.c", "region", 1, 1}, .cpu = {nothing}, .layout = FLAT};
   RETURN_TIME_OF(
@@ -60,8 +71,10 @@ int main(void) {
   acc_set_device_type(acc_device_emulator);
   for (size_t count = 1000, mapped = 0; count <= 1000000; count *= 1000) {
     while (mapped < count) acc_create(objects[mapped++], sizeof *objects);
-    printf("look-up among %7zu: %5.0f ns in order, %5.0f ns scattered\n", count,
+    printf("acc_is_present among %7zu: %4.0f ns in order, %4.0f ns scattered\n", count,
            look_up(objects, count, 1), look_up(objects, count, 611953));
+    printf("present clause among %7zu: %4.0f ns in order, %4.0f ns scattered\n", count,
+           clause(objects, count, 1), clause(objects, count, 611953));
   }
   printf("two present operands:   %5.0f ns\n", region(objects[0], objects[1], 0));
   acc_set_device_type(acc_device_host);

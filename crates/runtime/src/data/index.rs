@@ -1,80 +1,95 @@
 //! Mappings by their start.
 //!
-//! The standard hash map reads a control byte and then the entry, which in a large table is two
-//! cache misses in a row. Linear probing over the entries themselves takes one.
+//! In a large table a look-up costs what its cache misses cost. So the slots are 4 bytes each and
+//! tend to stay in the cache, and the mappings lie densely in the order in which they were made,
+//! which is also the order in which programs tend to use them.
 
 use super::table::Mapping;
 
+/// Never a real slot's value, since at most half of the slots are in use.
+const EMPTY: u32 = u32::MAX;
+
 #[derive(Default)]
 pub struct Index {
-    /// A power of two of them, at most half in use.
-    slots: Vec<Option<Mapping>>,
-    count: usize,
+    mappings: Vec<Mapping>,
+    /// A power of two of them, probed linearly. The bits of [`Self::mask`] hold a position in
+    /// `mappings`, and the others hold those of its hash.
+    slots: Vec<u32>,
+}
+
+/// Addresses have regular strides; folding a wide product spreads any of them evenly.
+fn hash(start: usize) -> u32 {
+    const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+    let product = start as u128 * u128::from(GOLDEN_RATIO);
+    let folded = (product >> 64) as u64 ^ product as u64;
+    (folded.wrapping_mul(GOLDEN_RATIO) >> 32) as u32
 }
 
 impl Index {
-    fn mask(&self) -> usize {
-        self.slots.len().wrapping_sub(1)
+    fn mask(&self) -> u32 {
+        self.slots.len().saturating_sub(1) as u32
     }
 
-    /// Addresses have regular strides; folding a wide product spreads any of them evenly.
-    fn home(&self, start: usize) -> usize {
-        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
-        let product = start as u128 * u128::from(GOLDEN_RATIO);
-        let folded = (product >> 64) as u64 ^ product as u64;
-        (folded.wrapping_mul(GOLDEN_RATIO) >> 32) as usize & self.mask()
-    }
-
-    /// The slot that holds `start`, or the empty one where it would go.
-    fn slot(&self, start: usize) -> usize {
-        let mut slot = self.home(start);
-        while matches!(self.slots.get(slot), Some(Some(other)) if other.start != start) {
-            slot = (slot + 1) & self.mask();
+    /// The slot for `start`, and the mapping's position unless that slot is empty.
+    fn search(&self, start: usize) -> (usize, Option<usize>) {
+        let (hash, mask) = (hash(start), self.mask());
+        let mut slot = (hash & mask) as usize;
+        while let Some(&value) = self.slots.get(slot).filter(|&&value| value != EMPTY) {
+            let position = (value & mask) as usize;
+            if (value ^ hash) & !mask == 0 && self.mappings[position].start == start {
+                return (slot, Some(position));
+            }
+            slot = (slot + 1) & mask as usize;
         }
-        slot
+        (slot, None)
+    }
+
+    /// Points the slot for `start` at a position.
+    fn link(&mut self, start: usize, position: usize) {
+        let (slot, _) = self.search(start);
+        self.slots[slot] = hash(start) & !self.mask() | position as u32;
     }
 
     pub fn get(&self, start: usize) -> Option<&Mapping> {
-        self.slots.get(self.slot(start))?.as_ref()
+        self.search(start).1.map(|position| &self.mappings[position])
     }
 
     pub fn get_mut(&mut self, start: usize) -> Option<&mut Mapping> {
-        let slot = self.slot(start);
-        self.slots.get_mut(slot)?.as_mut()
+        self.search(start).1.map(|position| &mut self.mappings[position])
     }
 
     pub fn values(&self) -> impl Iterator<Item = &Mapping> {
-        self.slots.iter().flatten()
+        self.mappings.iter()
     }
 
     /// Its start must be new.
     pub fn insert(&mut self, mapping: Mapping) {
-        if 2 * self.count >= self.slots.len() {
-            let larger = Self { slots: vec![None; (2 * self.slots.len()).max(64)], count: 0 };
-            let old = std::mem::replace(self, larger);
-            old.values().for_each(|&mapping| self.insert(mapping));
+        if 2 * self.mappings.len() >= self.slots.len() {
+            self.slots = vec![EMPTY; (2 * self.slots.len()).max(64)];
+            (0..self.mappings.len()).for_each(|at| self.link(self.mappings[at].start, at));
         }
-        let slot = self.slot(mapping.start);
-        self.slots[slot] = Some(mapping);
-        self.count += 1;
+        self.link(mapping.start, self.mappings.len());
+        self.mappings.push(mapping);
     }
 
     pub fn remove(&mut self, start: usize) {
-        let mut hole = self.slot(start);
-        if self.slots.get_mut(hole).and_then(Option::take).is_none() {
-            return;
-        }
-        self.count -= 1;
-        // Later entries whose search passes the hole move into it.
-        let mut next = (hole + 1) & self.mask();
-        while let Some(mapping) = &self.slots[next] {
-            let distance = |from: usize| next.wrapping_sub(from) & self.mask();
-            if distance(self.home(mapping.start)) >= distance(hole) {
+        let (mut hole, Some(position)) = self.search(start) else { return };
+        let mask = self.mask() as usize;
+        self.slots[hole] = EMPTY;
+        // Later slots whose search passes the hole move into it.
+        let mut next = (hole + 1) & mask;
+        while self.slots[next] != EMPTY {
+            let home = hash(self.mappings[self.slots[next] as usize & mask].start) as usize;
+            if next.wrapping_sub(home) & mask >= next.wrapping_sub(hole) & mask {
                 self.slots.swap(hole, next);
                 hole = next;
             }
-            next = (next + 1) & self.mask();
+            next = (next + 1) & mask;
         }
+        if let Some(last) = self.mappings.last().filter(|last| last.start != start) {
+            self.link(last.start, position);
+        }
+        self.mappings.swap_remove(position);
     }
 }
 

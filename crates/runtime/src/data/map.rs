@@ -211,7 +211,7 @@ impl Session<'_> {
         self.work.leases.push(Lease::Memory(Space::Device, block));
         let start = block.start + padding;
         if bytes > 0 && item.has(TO_DEVICE) {
-            // Where the original is present, its attached pointers are the device's in the copy too.
+            // The copy has the device's values of the original's attached pointers.
             self.transfer_patch(
                 Direction::ToDevice,
                 item.name,

@@ -52,11 +52,13 @@ fn directive(
 macro_rules! directives {
     ($($sync:ident $async:ident: $action:ident, $flags:expr;)*) => {$(
         pub fn $sync(host: usize, bytes: usize) {
-            directive(concat!("acc_", stringify!($sync)), Action::$action, $flags, host, bytes, SYNC);
+            let routine = concat!("acc_", stringify!($sync));
+            directive(routine, Action::$action, $flags, host, bytes, SYNC);
         }
 
         pub fn $async(host: usize, bytes: usize, queue: c_int) {
-            directive(concat!("acc_", stringify!($async)), Action::$action, $flags, host, bytes, queue);
+            let routine = concat!("acc_", stringify!($async));
+            directive(routine, Action::$action, $flags, host, bytes, queue);
         }
     )*};
 }

@@ -76,7 +76,7 @@ pub fn launch(kind: DeviceKind, buffers: &mut Buffers, call: Call) {
         let _running = running::enter(region);
         let mut gang = thread;
         while gang < gangs {
-            // SAFETY: the compiler made this entry for these arguments, which outlive the team's run.
+            // SAFETY: the compiler made this entry for these arguments, which outlive the run.
             unsafe { entry(arguments as *const u64, gang as u64, gangs as u64) };
             gang = if gangs == threads { gangs } else { next_gang.fetch_add(1, Ordering::Relaxed) };
         }

@@ -12,7 +12,7 @@ use std::sync::{LazyLock, Mutex, Once};
 use std::time::{Duration, Instant};
 
 /// A waiting thread spins this many times, then yields its core for this long, then sleeps.
-const SPINS: u32 = 1000;
+const SPINS: u32 = 300;
 const YIELD_TIME: Duration = Duration::from_millis(2);
 /// Kernels keep private arrays on the stack. Untouched pages cost nothing.
 const STACK_BYTES: usize = 64 << 20;

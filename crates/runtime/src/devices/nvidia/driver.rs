@@ -99,7 +99,7 @@ driver! {
     free = "cuMemFree_v2"(start: usize);
     allocate_pinned = "cuMemHostAlloc"(start: &mut usize, bytes: usize, flags: c_uint);
     free_pinned = "cuMemFreeHost"(start: usize);
-    pointer_attribute = "cuPointerGetAttribute"(value: *mut c_void, attribute: c_int, address: usize);
+    pointer_attribute = "cuPointerGetAttribute"(out: *mut c_void, attribute: c_int, at: usize);
     upload = "cuMemcpyHtoDAsync_v2"(to: usize, from: usize, bytes: usize, stream: usize);
     download = "cuMemcpyDtoHAsync_v2"(to: usize, from: usize, bytes: usize, stream: usize);
     copy = "cuMemcpyAsync"(to: usize, from: usize, bytes: usize, stream: usize);
