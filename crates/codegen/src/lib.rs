@@ -1,8 +1,21 @@
 //! Schedules and kernels for the GPU and the CPU. Knows nothing of the source language.
 
+mod arithmetic;
+mod carried;
+mod control;
+mod cpu;
+mod emit;
+mod gpu;
+mod pipeline;
+mod plan;
+mod records;
+mod remarks;
+mod schedule;
+mod segment;
+
+pub use pipeline::{compile, complete};
+
 use gangway_abi::DeviceKind;
-use gangway_directives::diagnostic::Diagnostic;
-use gangway_directives::unit::Unit;
 use std::path::PathBuf;
 
 #[derive(Debug, Clone)]
@@ -32,24 +45,4 @@ pub struct Compiled {
     pub bitcode: Vec<u8>,
     /// The PTX for each capability, for `-gpu=keep`.
     pub ptx: Vec<(u32, String)>,
-}
-
-/// Compiles a front end's unoptimised bitcode. `None` means that `diagnostics` got an error.
-pub fn compile(
-    _bitcode: &[u8],
-    _unit: &Unit,
-    _options: &Options,
-    _diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Compiled> {
-    todo!()
-}
-
-/// Finishes the regions that call routines in other files, from the [`gangway_abi::carried`]
-/// records of every object in a link. Its definitions replace the objects' weak ones.
-pub fn complete(
-    _carried: &[&[u8]],
-    _options: &Options,
-    _diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Compiled> {
-    todo!()
 }

@@ -28,7 +28,8 @@ impl Dominators {
         for (block, depth) in collect(|sink| ffi!(gw_loops(self.0, sink))) {
             match loops.last_mut() {
                 Some(current) if depth == 0 => current.blocks.push(Block(block.cast())),
-                _ => loops.push(NaturalLoop { blocks: vec![Block(block.cast())], depth: depth as usize }),
+                _ => loops
+                    .push(NaturalLoop { blocks: vec![Block(block.cast())], depth: depth as usize }),
             }
         }
         loops

@@ -11,7 +11,8 @@ pub struct Block(pub(crate) LLVMBasicBlockRef);
 
 impl Value {
     pub fn as_block(self) -> Option<Block> {
-        (ffi!(LLVMValueIsBasicBlock(self.0)) != 0).then(|| Block(ffi!(LLVMValueAsBasicBlock(self.0))))
+        (ffi!(LLVMValueIsBasicBlock(self.0)) != 0)
+            .then(|| Block(ffi!(LLVMValueAsBasicBlock(self.0))))
     }
 }
 
@@ -43,7 +44,9 @@ impl Block {
     /// A conditional branch's target for true comes first.
     pub fn successors(self) -> Vec<Self> {
         let end = self.terminator().0;
-        (0..ffi!(LLVMGetNumSuccessors(end))).map(|at| Self(ffi!(LLVMGetSuccessor(end, at)))).collect()
+        (0..ffi!(LLVMGetNumSuccessors(end)))
+            .map(|at| Self(ffi!(LLVMGetSuccessor(end, at))))
+            .collect()
     }
     pub fn predecessors(self) -> Vec<Self> {
         let users = self.as_value().users().into_iter();
@@ -63,7 +66,9 @@ impl Block {
         let mut path = vec![(self, self.successors())];
         while let Some((block, pending)) = path.last_mut() {
             match pending.pop() {
-                Some(next) if allowed(next) && seen.insert(next) => path.push((next, next.successors())),
+                Some(next) if allowed(next) && seen.insert(next) => {
+                    path.push((next, next.successors()))
+                }
                 Some(_) => {}
                 None => {
                     order.push(*block);

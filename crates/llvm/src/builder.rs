@@ -117,6 +117,9 @@ impl<'m> Builder<'m> {
     pub fn extract(&self, aggregate: Value, index: u32) -> Value {
         Value(ffi!(LLVMBuildExtractValue(self.raw, aggregate.0, index, UNNAMED)))
     }
+    pub fn insert(&self, aggregate: Value, index: u32, value: Value) -> Value {
+        Value(ffi!(LLVMBuildInsertValue(self.raw, aggregate.0, value.0, index, UNNAMED)))
+    }
 
     pub fn cast(&self, opcode: Opcode, value: Value, ty: Type) -> Value {
         Value(ffi!(LLVMBuildCast(self.raw, opcode, value.0, ty.0, UNNAMED)))
@@ -131,8 +134,11 @@ impl<'m> Builder<'m> {
     /// The bits of a value of at most 8 bytes, as an `i64`.
     pub fn to_word(&self, value: Value) -> Value {
         let ty = value.ty();
-        let bits =
-            if ty.is_pointer() { value } else { self.cast(Opcode::LLVMBitCast, value, Type::int(ty.bits())) };
+        let bits = if ty.is_pointer() {
+            value
+        } else {
+            self.cast(Opcode::LLVMBitCast, value, Type::int(ty.bits()))
+        };
         self.resize(bits, Type::i64(), false)
     }
     /// Undoes [`Self::to_word`].
@@ -186,12 +192,18 @@ impl<'m> Builder<'m> {
     /// The old value, and whether it was `expected`. Orders nothing else.
     pub fn compare_exchange(&self, pointer: Value, expected: Value, new: Value) -> (Value, Value) {
         let order = Ordering::LLVMAtomicOrderingMonotonic;
-        let pair = ffi!(LLVMBuildAtomicCmpXchg(self.raw, pointer.0, expected.0, new.0, order, order, 0));
+        let pair =
+            ffi!(LLVMBuildAtomicCmpXchg(self.raw, pointer.0, expected.0, new.0, order, order, 0));
         (self.extract(Value(pair), 0), self.extract(Value(pair), 1))
     }
     /// Acquires and releases.
     pub fn fence(&self) -> Value {
-        Value(ffi!(LLVMBuildFence(self.raw, Ordering::LLVMAtomicOrderingAcquireRelease, 0, UNNAMED)))
+        Value(ffi!(LLVMBuildFence(
+            self.raw,
+            Ordering::LLVMAtomicOrderingAcquireRelease,
+            0,
+            UNNAMED
+        )))
     }
 
     pub fn call(&self, function: Function, arguments: &[Value]) -> Value {

@@ -36,7 +36,8 @@ impl Function {
         Block(ffi!(LLVMGetEntryBasicBlock(self.raw())))
     }
     pub fn blocks(self) -> Vec<Block> {
-        let mut blocks = vec![Block(std::ptr::null_mut()); ffi!(LLVMCountBasicBlocks(self.raw())) as usize];
+        let mut blocks =
+            vec![Block(std::ptr::null_mut()); ffi!(LLVMCountBasicBlocks(self.raw())) as usize];
         ffi!(LLVMGetBasicBlocks(self.raw(), blocks.as_mut_ptr().cast()));
         blocks
     }

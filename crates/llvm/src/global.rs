@@ -32,7 +32,8 @@ impl Value {
             Linkage::Weak => LLVMLinkage::LLVMWeakAnyLinkage,
         };
         ffi!(LLVMSetLinkage(self.0, linkage));
-        if self.is_global_variable() || self.as_function().is_some_and(|function| *function == self) {
+        if self.is_global_variable() || self.as_function().is_some_and(|function| *function == self)
+        {
             ffi!(llvm_sys::comdat::LLVMSetComdat(self.0, std::ptr::null_mut()));
         }
     }

@@ -148,7 +148,10 @@ impl Value {
 
     pub fn incoming(self) -> Vec<(Self, Block)> {
         let entry = |index| {
-            (Self(ffi!(LLVMGetIncomingValue(self.0, index))), Block(ffi!(LLVMGetIncomingBlock(self.0, index))))
+            (
+                Self(ffi!(LLVMGetIncomingValue(self.0, index))),
+                Block(ffi!(LLVMGetIncomingBlock(self.0, index))),
+            )
         };
         (0..ffi!(LLVMCountIncoming(self.0))).map(entry).collect()
     }
@@ -213,9 +216,22 @@ impl Value {
     pub fn atomic_operation(self) -> AtomicOp {
         ffi!(LLVMGetAtomicRMWBinOp(self.0))
     }
-    pub fn set_sync_scope(self, scope: &str) {
+    /// Makes an atomic access order nothing else, and be atomic only within `scope`.
+    pub fn make_relaxed(self, scope: &str) {
         let id = ffi!(LLVMGetSyncScopeID(context(), scope.as_ptr().cast(), scope.len()));
         ffi!(LLVMSetAtomicSyncScopeID(self.0, id));
+        if self.is(Opcode::LLVMAtomicCmpXchg) {
+            ffi!(LLVMSetCmpXchgSuccessOrdering(
+                self.0,
+                LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic
+            ));
+            ffi!(LLVMSetCmpXchgFailureOrdering(
+                self.0,
+                LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic
+            ));
+        } else {
+            self.relaxed();
+        }
     }
 
     /// The type that a `getelementptr` indexes.
@@ -226,6 +242,9 @@ impl Value {
     pub fn offset_terms(self, module: &Module) -> Option<(Vec<(Self, i64)>, i64)> {
         let mut terms = collect(|sink| _ = ffi!(gw_address_terms(module.0, self.0, sink)));
         let (_, constant) = terms.pop()?;
-        Some((terms.into_iter().map(|(index, scale)| (Self(index.cast()), scale)).collect(), constant))
+        Some((
+            terms.into_iter().map(|(index, scale)| (Self(index.cast()), scale)).collect(),
+            constant,
+        ))
     }
 }

@@ -17,7 +17,11 @@ impl Drop for Module {
 }
 
 fn buffer(bytes: &[u8]) -> LLVMMemoryBufferRef {
-    ffi!(LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.as_ptr().cast(), bytes.len(), c"".as_ptr()))
+    ffi!(LLVMCreateMemoryBufferWithMemoryRangeCopy(
+        bytes.as_ptr().cast(),
+        bytes.len(),
+        c"".as_ptr()
+    ))
 }
 
 pub(crate) fn take_buffer(buffer: LLVMMemoryBufferRef) -> Vec<u8> {
@@ -33,7 +37,9 @@ thread_local!(static ERRORS: RefCell<Vec<String>> = const { RefCell::new(Vec::ne
 pub(crate) fn catching<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     extern "C" fn note(info: LLVMDiagnosticInfoRef, _: *mut std::ffi::c_void) {
         if ffi!(LLVMGetDiagInfoSeverity(info)) == llvm_sys::LLVMDiagnosticSeverity::LLVMDSError {
-            ERRORS.with_borrow_mut(|all| all.push(owned_text(ffi!(LLVMGetDiagInfoDescription(info)))));
+            ERRORS.with_borrow_mut(|all| {
+                all.push(owned_text(ffi!(LLVMGetDiagInfoDescription(info))))
+            });
         }
     }
     ffi!(LLVMContextSetDiagnosticHandler(context(), Some(note), null_mut()));
@@ -46,8 +52,12 @@ impl Module {
     /// Reads bitcode or textual IR.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
         let (mut module, mut message, input) = (null_mut(), null_mut(), buffer(bytes));
-        let failed =
-            ffi!(llvm_sys::ir_reader::LLVMParseIRInContext2(context(), input, &mut module, &mut message));
+        let failed = ffi!(llvm_sys::ir_reader::LLVMParseIRInContext2(
+            context(),
+            input,
+            &mut module,
+            &mut message
+        ));
         ffi!(LLVMDisposeMemoryBuffer(input));
         if failed != 0 { Err(owned_text(message)) } else { Ok(Self(module)) }
     }
@@ -81,7 +91,9 @@ impl Module {
     }
     /// Links only the definitions of `library` that this module uses.
     pub fn link_needed(&self, library: Self) -> Result<(), String> {
-        for function in library.functions().into_iter().filter(|f| !f.is_declaration() && !f.is_local()) {
+        for function in
+            library.functions().into_iter().filter(|f| !f.is_declaration() && !f.is_local())
+        {
             ffi!(LLVMSetLinkage(function.0.0, llvm_sys::LLVMLinkage::LLVMLinkOnceODRLinkage));
         }
         self.link(library)
@@ -106,7 +118,8 @@ impl Module {
 
     pub fn functions(&self) -> Vec<Function> {
         let first = Value::optional(ffi!(LLVMGetFirstFunction(self.0)));
-        let all = std::iter::successors(first, |at| Value::optional(ffi!(LLVMGetNextFunction(at.0))));
+        let all =
+            std::iter::successors(first, |at| Value::optional(ffi!(LLVMGetNextFunction(at.0))));
         all.map(Function).collect()
     }
     pub fn globals(&self) -> Vec<Value> {
@@ -118,7 +131,11 @@ impl Module {
         Value::optional(found).map(Function)
     }
     pub fn global(&self, name: &str) -> Option<Value> {
-        Value::optional(ffi!(LLVMGetNamedGlobalWithLength(self.0, name.as_ptr().cast(), name.len())))
+        Value::optional(ffi!(LLVMGetNamedGlobalWithLength(
+            self.0,
+            name.as_ptr().cast(),
+            name.len()
+        )))
     }
     /// A new function; LLVM changes the name if it is taken.
     pub fn add_function(&self, name: &str, ty: Type, linkage: Linkage) -> Function {
@@ -137,7 +154,8 @@ impl Module {
     /// An internal variable with no contents yet.
     pub fn add_global(&self, name: &str, ty: Type, address_space: u32) -> Value {
         let name = c_string(name);
-        let global = Value(ffi!(LLVMAddGlobalInAddressSpace(self.0, ty.0, name.as_ptr(), address_space)));
+        let global =
+            Value(ffi!(LLVMAddGlobalInAddressSpace(self.0, ty.0, name.as_ptr(), address_space)));
         global.set_linkage(Linkage::Internal);
         global
     }
@@ -152,7 +170,13 @@ impl Module {
         self.define_global("gangway.text", bytes).read_only().aligned(1)
     }
     pub fn add_alias(&self, name: &str, target: Value) -> Value {
-        Value(ffi!(LLVMAddAlias2(self.0, target.value_type().0, 0, target.0, c_string(name).as_ptr())))
+        Value(ffi!(LLVMAddAlias2(
+            self.0,
+            target.value_type().0,
+            0,
+            target.0,
+            c_string(name).as_ptr()
+        )))
     }
     pub fn add_constructor(&self, function: Function, priority: i32) {
         ffi!(gw_add_constructor(self.0, function.0.0, priority, false));

@@ -57,14 +57,22 @@ impl PtxTarget {
     }
 
     pub fn run_passes(&self, module: &Module, pipeline: &str) {
-        with_pass_options(pipeline, |passes, options| ffi!(LLVMRunPasses(module.0, passes, self.0, options)));
+        with_pass_options(pipeline, |passes, options| {
+            ffi!(LLVMRunPasses(module.0, passes, self.0, options))
+        });
     }
 
     pub fn emit(&self, module: &Module) -> Result<String, String> {
         let (mut buffer, mut message) = (null_mut(), null_mut());
         let kind = LLVMCodeGenFileType::LLVMAssemblyFile;
         let failed = catching(|| {
-            ffi!(LLVMTargetMachineEmitToMemoryBuffer(self.0, module.0, kind, &mut message, &mut buffer))
+            ffi!(LLVMTargetMachineEmitToMemoryBuffer(
+                self.0,
+                module.0,
+                kind,
+                &mut message,
+                &mut buffer
+            ))
         })?;
         if failed != 0 {
             return Err(owned_text(message));

@@ -96,7 +96,9 @@ pub fn mark_declared(module: &Module, storage: Value) {
     // Parameters and the sizes of arrays are declared only after they are set.
     let name = storage.name();
     let is_set_first = name.contains(".addr") || name.starts_with("__vla_expr");
-    if let Some(place) = storage.declaration().filter(|place| !is_set_first && place.block() != storage.block()) {
+    if let Some(place) =
+        storage.declaration().filter(|place| !is_set_first && place.block() != storage.block())
+    {
         mark_scope(&Builder::before(module, place), storage);
     }
 }

@@ -27,7 +27,15 @@ pub struct OperandRecord {
 impl OperandRecord {
     pub fn whole(name: &str, base: Value, bytes: Value, action: Action, flags: u32) -> Self {
         let (name, flags) = (name.to_owned(), Value::i32(flags.into()));
-        Self { name, base, holder: Value::null(), element_bytes: bytes, dimensions: vec![], action, flags }
+        Self {
+            name,
+            base,
+            holder: Value::null(),
+            element_bytes: bytes,
+            dimensions: vec![],
+            action,
+            flags,
+        }
     }
 }
 
@@ -40,7 +48,10 @@ pub struct OperandList {
 
 impl OperandList {
     pub fn new(b: &Builder, length: usize) -> Self {
-        Self { address: b.local(Type::bytes((length * size_of::<Operand>()) as u64)).aligned(8), length }
+        Self {
+            address: b.local(Type::bytes((length * size_of::<Operand>()) as u64)).aligned(8),
+            length,
+        }
     }
 
     /// Fills a new list and hands it to the runtime.

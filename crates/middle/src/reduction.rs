@@ -35,7 +35,8 @@ impl Combiner {
 
     pub fn combine(self, b: &Builder, left: Value, right: Value) -> Value {
         let ty = left.ty();
-        let arithmetic = |real, whole| b.binary(if ty.is_float() { real } else { whole }, left, right);
+        let arithmetic =
+            |real, whole| b.binary(if ty.is_float() { real } else { whole }, left, right);
         let extreme = |[real, unsigned, signed]: [&str; 3]| {
             let whole = if self.unsigned { unsigned } else { signed };
             b.intrinsic(if ty.is_float() { real } else { whole }, &[ty], &[left, right])

@@ -85,6 +85,11 @@ impl Region {
         let read = |body: Function| {
             Some(Self { body, info: serde_json::from_str(&body.property(PROPERTY)?).ok()? })
         };
-        module.functions().into_iter().filter(|body| !body.is_declaration()).filter_map(read).collect()
+        module
+            .functions()
+            .into_iter()
+            .filter(|body| !body.is_declaration())
+            .filter_map(read)
+            .collect()
     }
 }

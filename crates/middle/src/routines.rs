@@ -19,9 +19,14 @@ pub fn annotate(module: &Module, routines: &[Routine]) {
     let functions = module.functions();
     for routine in routines {
         for function in functions.iter().filter(|function| is_named(**function, &routine.name)) {
-            function.set_property(LEVEL, if routine.levels == Levels::default() { "seq" } else { "parallel" });
+            function.set_property(
+                LEVEL,
+                if routine.levels == Levels::default() { "seq" } else { "parallel" },
+            );
             if let Some(name) = &routine.bind {
-                let fits = |other: &&Function| is_named(**other, name) && other.value_type() == function.value_type();
+                let fits = |other: &&Function| {
+                    is_named(**other, name) && other.value_type() == function.value_type()
+                };
                 let bound = functions.iter().find(fits).copied();
                 let bound = bound.unwrap_or_else(|| module.declare(name, function.value_type()));
                 bound.set_property(LEVEL, "parallel");

@@ -29,10 +29,16 @@ pub struct Accesses {
 }
 
 impl Accesses {
-    pub fn find(module: &Module, function: Function, tree: &LoopTree, symbols: &mut Symbols) -> Self {
+    pub fn find(
+        module: &Module,
+        function: Function,
+        tree: &LoopTree,
+        symbols: &mut Symbols,
+    ) -> Self {
         let mut found = Self::default();
         for instruction in function.instructions() {
-            let touches = (instruction.may_read() || instruction.may_write()) && !has_no_effect(instruction);
+            let touches =
+                (instruction.may_read() || instruction.may_write()) && !has_no_effect(instruction);
             let name = instruction.callee_name();
             if !touches || instruction.never_returns() || name == library::ON_DEVICE {
                 continue;
@@ -42,11 +48,17 @@ impl Accesses {
             let mut length = |index| Some(symbols.integer(tree, operand(index), false));
             let parts = match (instruction.opcode(), Hint::of(instruction)) {
                 (_, Some(Hint::ArrayReduction(array))) => {
-                    vec![(operand(0), length(1).map(|count| &count * &(array.element_bytes as i64).into()), true)]
+                    vec![(
+                        operand(0),
+                        length(1).map(|count| &count * &(array.element_bytes as i64).into()),
+                        true,
+                    )]
                 }
                 (Some(Opcode::LLVMLoad), _) => vec![(operand(0), size(instruction), false)],
                 (Some(Opcode::LLVMStore), _) => vec![(operand(1), size(operand(0)), true)],
-                (Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg), _) => vec![(operand(0), size(operand(1)), true)],
+                (Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg), _) => {
+                    vec![(operand(0), size(operand(1)), true)]
+                }
                 _ if name.starts_with("llvm.memset") => vec![(operand(0), length(2), true)],
                 _ if name.starts_with("llvm.memcpy") || name.starts_with("llvm.memmove") => {
                     vec![(operand(0), length(2), true), (operand(1), length(2), false)]
@@ -55,9 +67,14 @@ impl Accesses {
                     if !instruction.is_call() || !instruction.only_touches_arguments() {
                         found.opaque.push(instruction);
                     }
-                    let arguments = if instruction.is_call() { instruction.arguments() } else { Vec::new() };
-                    let pointers = arguments.into_iter().filter(|it| it.ty().is_pointer() && !it.is_constant());
-                    pointers.map(|pointer| (pointer, None, instruction.may_write() && name != "printf")).collect()
+                    let arguments =
+                        if instruction.is_call() { instruction.arguments() } else { Vec::new() };
+                    let pointers = arguments
+                        .into_iter()
+                        .filter(|it| it.ty().is_pointer() && !it.is_constant());
+                    pointers
+                        .map(|pointer| (pointer, None, instruction.may_write() && name != "printf"))
+                        .collect()
                 }
             };
             for (address, bytes, writes) in parts {

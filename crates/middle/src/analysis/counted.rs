@@ -56,24 +56,35 @@ impl Counted {
 }
 
 fn is_invariant(found: &Loop, instruction: Value) -> bool {
-    !instruction.is_phi() && !instruction.is_terminator() && instruction.operands().iter().all(|operand| !found.defines(*operand))
+    !instruction.is_phi()
+        && !instruction.is_terminator()
+        && instruction.operands().iter().all(|operand| !found.defines(*operand))
 }
 
 fn hoist_invariants(found: &Loop, blocks: &[Block]) {
     let instructions: Vec<_> = blocks.iter().flat_map(|block| block.instructions()).collect();
-    let writes: Vec<_> = instructions.iter().copied().filter(|at| at.may_write() && !has_no_effect(*at)).collect();
+    let writes: Vec<_> =
+        instructions.iter().copied().filter(|at| at.may_write() && !has_no_effect(*at)).collect();
     // A directive promises that its loop's bounds do not change.
     let is_promised = found.hint.as_ref().is_some_and(|hint| hint.order == Order::Independent);
     for instruction in instructions {
         let always_runs = instruction.block() == found.header;
         // A trip count's divisor is kept above zero.
-        let is_safe_division = instruction.is(Opcode::LLVMUDiv) && instruction.operand(1).callee_name().starts_with("llvm.umax");
+        let is_safe_division = instruction.is(Opcode::LLVMUDiv)
+            && instruction.operand(1).callee_name().starts_with("llvm.umax");
         let can_move = match instruction {
             _ if instruction.may_write() || instruction.is_alloca() => false,
             _ if instruction.is_load() => {
-                always_runs && (is_promised || writes.iter().all(|write| !write.is_call() && !write.types_may_alias(instruction)))
+                always_runs
+                    && (is_promised
+                        || writes
+                            .iter()
+                            .all(|write| !write.is_call() && !write.types_may_alias(instruction)))
             }
-            _ => !instruction.may_read() && (always_runs || is_safe_division || instruction.can_speculate()),
+            _ => {
+                !instruction.may_read()
+                    && (always_runs || is_safe_division || instruction.can_speculate())
+            }
         };
         if can_move && is_invariant(found, instruction) {
             instruction.move_before(found.preheader.terminator());
@@ -86,7 +97,8 @@ pub fn has_no_effect(instruction: Value) -> bool {
     let name = instruction.callee_name();
     name.starts_with("llvm.lifetime")
         || name.starts_with("llvm.stacksave")
-        || (hint::is_hint(instruction) && !matches!(Hint::of(instruction), Some(Hint::ArrayReduction(_))))
+        || (hint::is_hint(instruction)
+            && !matches!(Hint::of(instruction), Some(Hint::ArrayReduction(_))))
 }
 
 fn without_extension(value: Value) -> Value {
@@ -98,7 +110,9 @@ fn induction(b: &Builder, found: &Loop, latch: Block, phi: Value) -> Option<Indu
     if next.is(Opcode::LLVMTrunc) {
         next = next.operand(0);
     }
-    let is_step = |own: usize| without_extension(next.operand(own)) == phi && !found.defines(next.operand(1 - own));
+    let is_step = |own: usize| {
+        without_extension(next.operand(own)) == phi && !found.defines(next.operand(1 - own))
+    };
     let step = match next.opcode()? {
         Opcode::LLVMAdd if is_step(0) => next.operand(1),
         Opcode::LLVMAdd if is_step(1) => next.operand(0),
@@ -108,7 +122,8 @@ fn induction(b: &Builder, found: &Loop, latch: Block, phi: Value) -> Option<Indu
             if terms.iter().any(|(index, _)| found.defines(*index)) {
                 return None;
             }
-            let scaled = |(index, scale)| b.mul(b.resize(index, Type::i64(), true), Value::i64(scale));
+            let scaled =
+                |(index, scale)| b.mul(b.resize(index, Type::i64(), true), Value::i64(scale));
             terms.into_iter().map(scaled).fold(Value::i64(constant), |sum, term| b.add(sum, term))
         }
         _ => return None,
@@ -119,7 +134,12 @@ fn induction(b: &Builder, found: &Loop, latch: Block, phi: Value) -> Option<Indu
 }
 
 /// The induction that `tested` follows in step, and its value in the first iteration.
-fn follows(b: &Builder, found: &Loop, tested: Value, inductions: &[Induction]) -> Option<(usize, Value)> {
+fn follows(
+    b: &Builder,
+    found: &Loop,
+    tested: Value,
+    inductions: &[Induction],
+) -> Option<(usize, Value)> {
     if let Some(index) = inductions.iter().position(|induction| induction.phi == tested) {
         return Some((index, inductions[index].start));
     }
@@ -139,7 +159,11 @@ fn follows(b: &Builder, found: &Loop, tested: Value, inductions: &[Induction]) -
 }
 
 /// Whether the test holds for lower values, holds at equality, and is signed. `None` for `!=`.
-fn meaning(predicate: IntPredicate, negated: bool, swapped: bool) -> Option<Option<(bool, bool, bool)>> {
+fn meaning(
+    predicate: IntPredicate,
+    negated: bool,
+    swapped: bool,
+) -> Option<Option<(bool, bool, bool)>> {
     use IntPredicate::*;
     let (upward, inclusive, signed) = match predicate {
         LLVMIntEQ | LLVMIntNE => return ((predicate == LLVMIntEQ) == negated).then_some(None),
@@ -155,7 +179,11 @@ fn meaning(predicate: IntPredicate, negated: bool, swapped: bool) -> Option<Opti
     Some(Some((upward ^ negated ^ swapped, inclusive ^ negated, signed)))
 }
 
-fn trip_count(b: &Builder, found: &Loop, inductions: &mut [Induction]) -> Option<(Value, Option<Span>)> {
+fn trip_count(
+    b: &Builder,
+    found: &Loop,
+    inductions: &mut [Induction],
+) -> Option<(Value, Option<Span>)> {
     let mut test = found.header.condition()?;
     let mut negated = !found.blocks.contains(&found.header.successors()[0]);
     while test.is(Opcode::LLVMXor) && test.operand(1) == Value::bool(true) {
@@ -163,7 +191,8 @@ fn trip_count(b: &Builder, found: &Loop, inductions: &mut [Induction]) -> Option
     }
     let swapped = test.is(Opcode::LLVMICmp).then(|| found.defines(test.operand(1)))?;
     let (tested, bound) = (test.operand(swapped.into()), test.operand((!swapped).into()));
-    let (index, first) = follows(b, found, tested, inductions).filter(|_| !found.defines(bound) && bound.ty().bits() <= 64)?;
+    let (index, first) = follows(b, found, tested, inductions)
+        .filter(|_| !found.defines(bound) && bound.ty().bits() <= 64)?;
     inductions.swap(0, index);
     let step = inductions[0].step;
     let stated = meaning(test.int_predicate(), negated, swapped)?;
@@ -183,7 +212,8 @@ fn trip_count(b: &Builder, found: &Loop, inductions: &mut [Induction]) -> Option
     };
     let mut distance = b.sub(wide_high, wide_low);
     if stated.is_none() {
-        distance = b.resize(b.resize(distance, Type::int(low.ty().bits()), false), Type::i64(), false);
+        distance =
+            b.resize(b.resize(distance, Type::int(low.ty().bits()), false), Type::i64(), false);
     }
     let mut stride = b.resize(step, Type::i64(), true);
     if !upward {
@@ -196,7 +226,9 @@ fn trip_count(b: &Builder, found: &Loop, inductions: &mut [Induction]) -> Option
     let count = match is_unit {
         true if inclusive => b.add(distance, Value::i64(1)),
         true => distance,
-        false => b.add(b.udiv(b.sub(distance, Value::i64((!inclusive).into())), stride), Value::i64(1)),
+        false => {
+            b.add(b.udiv(b.sub(distance, Value::i64((!inclusive).into())), stride), Value::i64(1))
+        }
     };
     let span = (is_unit && low.ty().is_int()).then_some(Span { low, high, signed, inclusive });
     Some((b.select(is_empty, Value::i64(0), count), span))
@@ -214,7 +246,8 @@ fn compute_final_values(module: &Module, found: &Loop, counted: &Counted) {
             continue;
         }
         let b = Builder::before(module, counted.exit.start());
-        let last = induction.map_or_else(|| b.copy(instruction), |it| it.at(&b, it.start, it.step, counted.trip));
+        let last = induction
+            .map_or_else(|| b.copy(instruction), |it| it.at(&b, it.start, it.step, counted.trip));
         users.into_iter().for_each(|user| user.replace_operand(instruction, last));
     }
 }
@@ -224,7 +257,9 @@ fn drop_idle_inductions(counted: &mut Counted) {
     let (latch, mut is_first) = (counted.latch, true);
     counted.inductions.retain(|induction| {
         let next = induction.phi.incoming_from(latch).expect("the latch is a predecessor");
-        let is_idle = !std::mem::take(&mut is_first) && induction.phi.users() == [next] && next.users() == [induction.phi];
+        let is_idle = !std::mem::take(&mut is_first)
+            && induction.phi.users() == [next]
+            && next.users() == [induction.phi];
         if is_idle {
             next.replace_and_erase(next.ty().undefined());
             induction.phi.erase();
@@ -243,16 +278,26 @@ pub fn normalise(module: &Module, found: &Loop, blocks: &[Block]) -> Option<Coun
     let leaves_only_at_top = blocks[1..].iter().all(|block| block.successors().iter().all(inside));
     // The test that fails is not run again, so nothing else may come with it.
     let only_tests = found.header.instructions().into_iter().all(|at| {
-        let fills_private = at.callee_name().starts_with("llvm.memcpy") && at.operand(0).is_alloca();
+        let fills_private =
+            at.callee_name().starts_with("llvm.memcpy") && at.operand(0).is_alloca();
         let sets_private = at.is_store() && at.operand(1).is_alloca();
-        !at.may_write() || has_no_effect(at) || (found.hint.is_some() && (fills_private || sets_private))
+        !at.may_write()
+            || has_no_effect(at)
+            || (found.hint.is_some() && (fills_private || sets_private))
     });
-    let is_simple = found.header.predecessors().len() == 2 && exit.predecessors().len() == 1 && latch != found.header;
+    let is_simple = found.header.predecessors().len() == 2
+        && exit.predecessors().len() == 1
+        && latch != found.header;
     if !leaves_only_at_top || !only_tests || !is_simple || latch.successors().len() != 1 {
         return None;
     }
     let b = Builder::before(module, found.preheader.terminator());
-    let mut inductions: Vec<_> = found.header.phis().into_iter().filter_map(|phi| induction(&b, found, latch, phi)).collect();
+    let mut inductions: Vec<_> = found
+        .header
+        .phis()
+        .into_iter()
+        .filter_map(|phi| induction(&b, found, latch, phi))
+        .collect();
     let (trip, span) = trip_count(&b, found, &mut inductions)?;
     let mut counted = Counted { trip, span, inductions, body, latch, exit };
     compute_final_values(module, found, &counted);

@@ -39,7 +39,9 @@ impl Analysis {
     }
 
     pub fn accesses_in(&self, index: usize) -> impl Iterator<Item = &Access> {
-        let inside = move |access: &&Access| access.within.is_some_and(|inner| self.tree.encloses(index, inner));
+        let inside = move |access: &&Access| {
+            access.within.is_some_and(|inner| self.tree.encloses(index, inner))
+        };
         self.accesses.all.iter().filter(inside)
     }
 
@@ -47,33 +49,58 @@ impl Analysis {
         let found = &self.tree.loops[index];
         let order = found.hint.as_ref().map_or(Order::Auto, |hint| hint.order);
         match order {
-            _ if self.info.kind == ComputeKind::Serial => return Err("the region is 'serial'".into()),
+            _ if self.info.kind == ComputeKind::Serial => {
+                return Err("the region is 'serial'".into());
+            }
             Order::Sequential => return Err("as its directive says".into()),
-            _ if found.counted.is_none() => return Err("its iterations cannot be counted before it starts".into()),
+            _ if found.counted.is_none() => {
+                return Err("its iterations cannot be counted before it starts".into());
+            }
             _ => {}
         }
         let carried = carried::classify(&self.tree, index)
             .map_err(|name| format!("each iteration needs the '{name}' of the one before"))?;
         let arrays = self.array_reductions(index)?;
         let trusts = order == Order::Independent;
-        if let Some(call) = self.accesses.opaque.iter().find(|call| !trusts && found.defines(**call)) {
-            let name = call.callee().map_or("a function".into(), |callee| format!("'{}'", callee.source_name()));
+        if let Some(call) =
+            self.accesses.opaque.iter().find(|call| !trusts && found.defines(**call))
+        {
+            let name = call
+                .callee()
+                .map_or("a function".into(), |callee| format!("'{}'", callee.source_name()));
             return Err(format!("it calls {name}, whose effects are unknown"));
         }
 
         let is_private = |base: Value| {
             let scope = self.scopes.get(&base).copied().flatten();
-            arrays.iter().any(|(hint, _)| *hint == base) || scope.is_some_and(|scope| self.tree.encloses(index, scope))
+            arrays.iter().any(|(hint, _)| *hint == base)
+                || scope.is_some_and(|scope| self.tree.encloses(index, scope))
         };
         // A directive's promise does not cover memory that each gang would have had its own of.
         let needs_proof = |access: &Access| {
             let input = self.inputs.of(access.base);
-            let is_reduced = Hint::of(access.instruction).is_some() && Hint::of(access.base).is_none();
-            !trusts || is_reduced || access.base.is_alloca() || input.is_some_and(|it| it.is_first_private || it.about.storage == Storage::Copy)
+            let is_reduced =
+                Hint::of(access.instruction).is_some() && Hint::of(access.base).is_none();
+            !trusts
+                || is_reduced
+                || access.base.is_alloca()
+                || input.is_some_and(|it| it.is_first_private || it.about.storage == Storage::Copy)
         };
         let mut seen = IndexSet::new();
-        let shared = self.accesses_in(index).filter(|access| !is_private(access.base) && needs_proof(access));
-        let key = |it: &Access| (it.base, it.offset.clone(), it.bytes.clone(), it.writes, it.within, it.instruction.alias_type(), it.instruction.is_atomic());
+        let shared = self
+            .accesses_in(index)
+            .filter(|access| !is_private(access.base) && needs_proof(access));
+        let key = |it: &Access| {
+            (
+                it.base,
+                it.offset.clone(),
+                it.bytes.clone(),
+                it.writes,
+                it.within,
+                it.instruction.alias_type(),
+                it.instruction.is_atomic(),
+            )
+        };
         let shared: Vec<_> = shared.filter(|access| seen.insert(key(access))).collect();
 
         let mut assumptions = IndexSet::new();
@@ -106,25 +133,46 @@ impl Analysis {
     pub fn are_distinct(&self, first: Value, second: Value) -> bool {
         let is_own = |base: Value| {
             let input = self.inputs.of(base);
-            let is_alone = input.is_some_and(|it| it.about.storage == Storage::Copy || matches!(it.origin, Origin::Result { .. }));
+            let is_alone = input.is_some_and(|it| {
+                it.about.storage == Storage::Copy || matches!(it.origin, Origin::Result { .. })
+            });
             base.is_alloca() || base.is_constant() || Hint::of(base).is_some() || is_alone
         };
         // A pointer that the region computes or loads may lead anywhere, even to its own memory.
         let is_traced = |base: Value| is_own(base) || self.inputs.of(base).is_some();
         let either = |test: &dyn Fn(Value) -> bool| test(first) || test(second);
-        let is_restrict = |base| self.inputs.of(base).is_some_and(|input| input.about.is_restrict && !input.is_variable());
+        let is_restrict = |base| {
+            self.inputs
+                .of(base)
+                .is_some_and(|input| input.about.is_restrict && !input.is_variable())
+        };
         let is_variable = |base| self.inputs.of(base).is_some_and(|input| input.is_variable());
-        is_traced(first) && is_traced(second) && (either(&is_own) || either(&is_restrict) || (is_variable(first) && is_variable(second)))
+        is_traced(first)
+            && is_traced(second)
+            && (either(&is_own)
+                || either(&is_restrict)
+                || (is_variable(first) && is_variable(second)))
     }
 
     /// What must hold for accesses through different bases never to meet during a loop.
-    pub fn kept_apart(&self, index: usize, first: &Access, second: &Access) -> Result<Option<Assumption>, String> {
-        if !first.instruction.types_may_alias(second.instruction) || self.are_distinct(first.base, second.base) {
+    pub fn kept_apart(
+        &self,
+        index: usize,
+        first: &Access,
+        second: &Access,
+    ) -> Result<Option<Assumption>, String> {
+        if !first.instruction.types_may_alias(second.instruction)
+            || self.are_distinct(first.base, second.base)
+        {
             return Ok(None);
         }
         let moves = |base| self.tree.loops[index].defines(base);
         if moves(first.base) || moves(second.base) {
-            return Err(format!("{} and {} may overlap", self.name_of(first.base), self.name_of(second.base)));
+            return Err(format!(
+                "{} and {} may overlap",
+                self.name_of(first.base),
+                self.name_of(second.base)
+            ));
         }
         let mut pair = [first.base, second.base];
         pair.sort_by_key(|base| self.accesses.all.iter().position(|access| access.base == *base));
@@ -132,7 +180,12 @@ impl Analysis {
     }
 
     /// What must hold for two accesses in different iterations never to meet.
-    fn never_conflict(&self, index: usize, first: &Access, second: &Access) -> Result<Vec<Assumption>, String> {
+    fn never_conflict(
+        &self,
+        index: usize,
+        first: &Access,
+        second: &Access,
+    ) -> Result<Vec<Assumption>, String> {
         if first.base != second.base {
             return Ok(self.kept_apart(index, first, second)?.into_iter().collect());
         }
@@ -140,24 +193,44 @@ impl Analysis {
         if self.tree.loops[index].defines(first.base) {
             return Err(format!("iterations may write the same element through {name}"));
         }
-        let strides = self.loops_up_to(first.within, Some(index)).into_iter().filter_map(|inner| first.offset.split(inner as Symbol));
-        let moduli = strides.map(|(slope, _)| if self.is_likely_negative(&slope) { -&slope } else { slope });
+        let strides = self
+            .loops_up_to(first.within, Some(index))
+            .into_iter()
+            .filter_map(|inner| first.offset.split(inner as Symbol));
+        let moduli =
+            strides.map(|(slope, _)| if self.is_likely_negative(&slope) { -&slope } else { slope });
         let moduli = moduli.filter(|modulus| modulus.as_constant() != Some(0)).map(Some);
-        let mut proofs: Vec<_> = [None].into_iter().chain(moduli).flat_map(|modulus| self.proofs(index, [first, second], modulus)).flatten().collect();
-        let doubt = |proof: &Vec<Polynomial>| (proof.iter().any(|condition| self.is_likely_negative(condition)), proof.len());
+        let mut proofs: Vec<_> = [None]
+            .into_iter()
+            .chain(moduli)
+            .flat_map(|modulus| self.proofs(index, [first, second], modulus))
+            .flatten()
+            .collect();
+        let doubt = |proof: &Vec<Polynomial>| {
+            (proof.iter().any(|condition| self.is_likely_negative(condition)), proof.len())
+        };
         proofs.sort_by_key(doubt);
         match proofs.into_iter().next() {
             Some(proof) => Ok(proof.into_iter().map(Assumption::NotNegative).collect()),
-            None if first.writes && second.writes => Err(format!("iterations may write the same element of {name}")),
+            None if first.writes && second.writes => {
+                Err(format!("iterations may write the same element of {name}"))
+            }
             None => Err(format!("an iteration may read an element of {name} that another writes")),
         }
     }
 
     /// Sets of conditions, any one of which keeps the accesses apart.
-    fn proofs(&self, index: usize, pair: [&Access; 2], modulus: Option<Polynomial>) -> Option<Vec<Vec<Polynomial>>> {
+    fn proofs(
+        &self,
+        index: usize,
+        pair: [&Access; 2],
+        modulus: Option<Polynomial>,
+    ) -> Option<Vec<Vec<Polynomial>>> {
         let scope = Some(index);
         let in_one_iteration = |access: &Access| {
-            let start = modulus.as_ref().map_or_else(|| access.offset.clone(), |modulus| access.offset.reduced(modulus));
+            let start = modulus
+                .as_ref()
+                .map_or_else(|| access.offset.clone(), |modulus| access.offset.reduced(modulus));
             let mut inner = self.loops_up_to(access.within, scope);
             inner.pop();
             self.range_over(&start, &(&start + access.bytes.as_ref()?), &inner, scope)
@@ -167,17 +240,28 @@ impl Analysis {
         let [all_a, all_b] = [in_all(&a)?, in_all(&b)?];
         let mut common = [&a, &b, &all_a, &all_b].map(|range| range.conditions.clone()).concat();
         if let Some(modulus) = &modulus {
-            let moves = |symbol: Symbol| (symbol as usize) < self.tree.loops.len() && self.tree.encloses(index, symbol as usize);
+            let moves = |symbol: Symbol| {
+                (symbol as usize) < self.tree.loops.len()
+                    && self.tree.encloses(index, symbol as usize)
+            };
             if self.is_irregular(modulus, scope) || modulus.symbols().any(moves) {
                 return None;
             }
-            common.extend([modulus - &(&all_a.high - &all_b.low), modulus - &(&all_b.high - &all_a.low)]);
+            common.extend([
+                modulus - &(&all_a.high - &all_b.low),
+                modulus - &(&all_b.high - &all_a.low),
+            ]);
         }
 
-        let slope = |polynomial: &Polynomial| polynomial.split(index as Symbol).map(|(slope, _)| slope);
+        let slope =
+            |polynomial: &Polynomial| polynomial.split(index as Symbol).map(|(slope, _)| slope);
         // Everything of one iteration lies below everything of the next, or above it.
-        let rising = |from: &Range, to: &Range| Some([slope(&to.low)?, &(&to.low + &slope(&to.low)?) - &from.high]);
-        let falling = |from: &Range, to: &Range| Some([-&slope(&to.high)?, &from.low - &(&to.high + &slope(&to.high)?)]);
+        let rising = |from: &Range, to: &Range| {
+            Some([slope(&to.low)?, &(&to.low + &slope(&to.low)?) - &from.high])
+        };
+        let falling = |from: &Range, to: &Range| {
+            Some([-&slope(&to.high)?, &from.low - &(&to.high + &slope(&to.high)?)])
+        };
         let small_row = 2.0;
         let small_array = 8.0;
         let candidates = [
@@ -188,7 +272,9 @@ impl Analysis {
         ];
         let settle = |(own, small): (Vec<Polynomial>, f64)| {
             let mut conditions = Vec::new();
-            for (condition, small) in own.iter().map(|it| (it, small)).chain(common.iter().map(|it| (it, small_row))) {
+            for (condition, small) in
+                own.iter().map(|it| (it, small)).chain(common.iter().map(|it| (it, small_row)))
+            {
                 let least = self.extreme(condition, &[index], false, &mut conditions)?;
                 let may_hold = |size| {
                     let (up, down) = self.weigh(&least, size);

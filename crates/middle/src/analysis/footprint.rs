@@ -1,7 +1,7 @@
 //! What a region does through each pointer that it is given, for data without clauses.
 
-use super::ranges::Range;
 use super::polynomial::Polynomial;
+use super::ranges::Range;
 use super::{Access, Analysis};
 use crate::hint::Hint;
 use gangway_llvm::{Block, Opcode, Value};
@@ -35,34 +35,55 @@ impl Analysis {
         let mut done = 0;
         while let Some(value) = all.get_index(done).copied() {
             done += 1;
-            all.extend(value.users().into_iter().filter(|user| user.is_offset() || user.is_phi() || user.is(Opcode::LLVMSelect) || user.is(Opcode::LLVMFreeze)));
+            all.extend(value.users().into_iter().filter(|user| {
+                user.is_offset()
+                    || user.is_phi()
+                    || user.is(Opcode::LLVMSelect)
+                    || user.is(Opcode::LLVMFreeze)
+            }));
         }
         all
     }
 
     pub fn footprint(&self, pointer: Value) -> Footprint {
         let derived = Self::derived(pointer);
-        let reaching: Vec<_> = self.accesses.all.iter().filter(|access| derived.contains(&access.base)).collect();
+        let reaching: Vec<_> =
+            self.accesses.all.iter().filter(|access| derived.contains(&access.base)).collect();
         let is_lost = |value: &Value| {
-            let is_turned_back = |number: Value| number.users().iter().any(|user| user.is(Opcode::LLVMIntToPtr));
-            let is_result = |store: Value| self.inputs.of(store.operand(1)).is_some_and(|it| matches!(it.origin, crate::prepare::Origin::Result { .. }));
+            let is_turned_back =
+                |number: Value| number.users().iter().any(|user| user.is(Opcode::LLVMIntToPtr));
+            let is_result = |store: Value| {
+                self.inputs
+                    .of(store.operand(1))
+                    .is_some_and(|it| matches!(it.origin, crate::prepare::Origin::Result { .. }))
+            };
             value.users().into_iter().any(|user| {
                 (user.is_store() && user.operand(0) == *value && !is_result(user))
                     || user.is(Opcode::LLVMInsertValue)
-                    || (user.is(Opcode::LLVMPtrToInt) && (is_turned_back(user) || user.users().into_iter().any(is_turned_back)))
+                    || (user.is(Opcode::LLVMPtrToInt)
+                        && (is_turned_back(user) || user.users().into_iter().any(is_turned_back)))
             })
         };
         let is_lost = derived.iter().any(is_lost);
         let leads_on = |access: &&Access| {
             let loaded = access.instruction;
-            loaded.is_load() && loaded.ty().is_pointer() && self.accesses.all.iter().any(|other| Self::derived(loaded).contains(&other.base))
+            loaded.is_load()
+                && loaded.ty().is_pointer()
+                && self.accesses.all.iter().any(|other| Self::derived(loaded).contains(&other.base))
         };
-        let piece = |access: &&Access| self.piece(access, &reaching).filter(|_| access.base == pointer && !is_lost);
+        let piece = |access: &&Access| {
+            self.piece(access, &reaching).filter(|_| access.base == pointer && !is_lost)
+        };
         Footprint {
             is_followed: is_lost || !reaching.is_empty(),
             is_written: is_lost || reaching.iter().any(|access| access.writes),
             holds_pointers: reaching.iter().any(leads_on),
-            pieces: reaching.iter().map(piece).collect::<Option<Vec<_>>>().filter(|_| !is_lost).map(merge),
+            pieces: reaching
+                .iter()
+                .map(piece)
+                .collect::<Option<Vec<_>>>()
+                .filter(|_| !is_lost)
+                .map(merge),
         }
     }
 
@@ -72,28 +93,49 @@ impl Analysis {
         let mut is_proven = true;
         let mut last_iterations = Vec::new();
         // An access on each branch of an `if` is as sure as one outside it.
-        let is_twin = |other: &&&Access| (other.within, other.base, &other.offset, &other.bytes) == (access.within, access.base, &access.offset, &access.bytes);
-        let mut blocks: Vec<_> = others.iter().filter(is_twin).map(|twin| twin.instruction.block()).collect();
+        let is_twin = |other: &&&Access| {
+            (other.within, other.base, &other.offset, &other.bytes)
+                == (access.within, access.base, &access.offset, &access.bytes)
+        };
+        let mut blocks: Vec<_> =
+            others.iter().filter(is_twin).map(|twin| twin.instruction.block()).collect();
         for (position, index) in loops.iter().enumerate() {
             let found = &self.tree.loops[*index];
-            let last = self.last_iterations[*index].as_ref().and_then(|last| self.extreme(last, &loops[position + 1..], true, &mut range.conditions));
+            let last = self.last_iterations[*index].as_ref().and_then(|last| {
+                self.extreme(last, &loops[position + 1..], true, &mut range.conditions)
+            });
             let last = last.filter(|last| !self.is_irregular(last, None));
             let is_gangs = found.hint.as_ref().is_some_and(|hint| hint.over_gangs);
-            is_proven &= (last.is_some() || is_gangs) && found.counted.as_ref().is_some_and(|counted| {
-                blocks.contains(&found.header) || !can_avoid(counted.body, &blocks, |block| block == found.header)
-            });
+            is_proven &= (last.is_some() || is_gangs)
+                && found.counted.as_ref().is_some_and(|counted| {
+                    blocks.contains(&found.header)
+                        || !can_avoid(counted.body, &blocks, |block| block == found.header)
+                });
             last_iterations.extend(last);
             blocks = vec![found.header];
         }
-        is_proven &= !can_avoid(self.function.entry(), &blocks, |block| block.terminator().is(Opcode::LLVMRet));
+        is_proven &= !can_avoid(self.function.entry(), &blocks, |block| {
+            block.terminator().is(Opcode::LLVMRet)
+        });
         range.conditions.retain(|condition| !self.is_irregular(condition, None));
-        Some(Piece { range, last_iterations, is_proven: is_proven || Hint::of(access.instruction).is_some() })
+        Some(Piece {
+            range,
+            last_iterations,
+            is_proven: is_proven || Hint::of(access.instruction).is_some(),
+        })
     }
 
     /// All that a loop may touch through a base, or `None` if that is not known.
     pub fn ranges_in(&self, index: usize, base: Value) -> Option<Vec<Range>> {
-        let piece = |access| Some(Piece { range: self.range_of(access, Some(index))?, last_iterations: Vec::new(), is_proven: false });
-        let pieces: Option<Vec<_>> = self.accesses_in(index).filter(|access| access.base == base).map(piece).collect();
+        let piece = |access| {
+            Some(Piece {
+                range: self.range_of(access, Some(index))?,
+                last_iterations: Vec::new(),
+                is_proven: false,
+            })
+        };
+        let pieces: Option<Vec<_>> =
+            self.accesses_in(index).filter(|access| access.base == base).map(piece).collect();
         Some(merge(pieces?).into_iter().map(|piece| piece.range).collect())
     }
 }
@@ -101,7 +143,10 @@ impl Analysis {
 /// Whether some path from `start` reaches a goal without passing any of `blocks`.
 fn can_avoid(start: Block, blocks: &[Block], is_goal: impl Fn(Block) -> bool) -> bool {
     let reached = start.reachable(|block| !blocks.contains(&block) && !is_goal(block));
-    let arrives = |block: &Block| is_goal(*block) || block.successors().into_iter().any(|next| is_goal(next) && !blocks.contains(&next));
+    let arrives = |block: &Block| {
+        is_goal(*block)
+            || block.successors().into_iter().any(|next| is_goal(next) && !blocks.contains(&next))
+    };
     !blocks.contains(&start) && reached.iter().any(arrives)
 }
 
@@ -110,8 +155,13 @@ fn merge(pieces: Vec<Piece>) -> Vec<Piece> {
     let mut merged: Vec<Piece> = Vec::new();
     for piece in pieces {
         let gaps = |other: &Piece| {
-            let is_like = (other.is_proven, &other.last_iterations, &other.range.conditions) == (piece.is_proven, &piece.last_iterations, &piece.range.conditions);
-            is_like.then(|| (&piece.range.low - &other.range.low).as_constant().zip((&piece.range.high - &other.range.high).as_constant()))?
+            let is_like = (other.is_proven, &other.last_iterations, &other.range.conditions)
+                == (piece.is_proven, &piece.last_iterations, &piece.range.conditions);
+            is_like.then(|| {
+                (&piece.range.low - &other.range.low)
+                    .as_constant()
+                    .zip((&piece.range.high - &other.range.high).as_constant())
+            })?
         };
         match merged.iter_mut().find_map(|other| Some((gaps(other)?, other))) {
             Some(((low, high), other)) => {

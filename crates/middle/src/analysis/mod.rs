@@ -46,7 +46,10 @@ pub struct Analysis {
 /// A variable that is `firstprivate` by default goes back to the program only if a parallel loop
 /// reduces into it, as with NVHPC.
 fn settle_tentative_results(module: &Module, function: Function, inputs: &Inputs) {
-    let results: Vec<_> = Inputs::used(function).into_iter().filter(|(index, _)| inputs.0[*index].is_tentative).collect();
+    let results: Vec<_> = Inputs::used(function)
+        .into_iter()
+        .filter(|(index, _)| inputs.0[*index].is_tentative)
+        .collect();
     if results.is_empty() {
         return;
     }
@@ -56,9 +59,15 @@ fn settle_tentative_results(module: &Module, function: Function, inputs: &Inputs
     let tree = LoopTree::new(module, function);
     let mut reduced = Vec::new();
     for (index, found) in tree.loops.iter().enumerate() {
-        if found.counted.is_some() && found.hint.as_ref().is_some_and(|hint| hint.order != Order::Sequential) {
+        if found.counted.is_some()
+            && found.hint.as_ref().is_some_and(|hint| hint.order != Order::Sequential)
+        {
             let carried = carried::classify(&tree, index).into_iter().flatten();
-            reduced.extend(carried.filter(|it| matches!(it.flow, Flow::Reduction { .. } | Flow::Product)).flat_map(|it| it.phis));
+            reduced.extend(
+                carried
+                    .filter(|it| matches!(it.flow, Flow::Reduction { .. } | Flow::Product))
+                    .flat_map(|it| it.phis),
+            );
         }
     }
     for (store, is_count) in stores.into_iter().zip(counts) {
@@ -77,9 +86,19 @@ fn settle_tentative_results(module: &Module, function: Function, inputs: &Inputs
 
 /// Whether a value is a directive's loop's phi that is only ever added to.
 fn is_count(value: Value) -> bool {
-    let has_directive = || value.block().instructions().into_iter().any(|at| matches!(hint::Hint::of(at), Some(hint::Hint::Loop(hint)) if hint.order != Order::Sequential));
-    let only_adds = |user: &Value| user.is_store() || user.is_phi() || (user.is(gangway_llvm::Opcode::LLVMAdd) && user.users() == [value]);
-    value.is_phi() && value.ty().is_int() && has_directive() && value.users().iter().all(only_adds) && value.users().iter().filter(|user| user.is_store()).count() == 1
+    let has_directive = || {
+        value.block().instructions().into_iter().any(|at| matches!(hint::Hint::of(at), Some(hint::Hint::Loop(hint)) if hint.order != Order::Sequential))
+    };
+    let only_adds = |user: &Value| {
+        user.is_store()
+            || user.is_phi()
+            || (user.is(gangway_llvm::Opcode::LLVMAdd) && user.users() == [value])
+    };
+    value.is_phi()
+        && value.ty().is_int()
+        && has_directive()
+        && value.users().iter().all(only_adds)
+        && value.users().iter().filter(|user| user.is_store()).count() == 1
 }
 
 impl Analysis {
@@ -90,27 +109,51 @@ impl Analysis {
         let tree = LoopTree::new(module, function);
         let mut symbols = Symbols::new(&tree);
         let accesses = Accesses::find(module, function, &tree, &mut symbols);
-        let last_iterations = (0..tree.loops.len()).map(|index| symbols.last_iteration(&tree, index)).collect();
+        let last_iterations =
+            (0..tree.loops.len()).map(|index| symbols.last_iteration(&tree, index)).collect();
         let scope = |local: Value| {
-            let starts: Vec<_> = local.users().into_iter().filter(|user| hint::is_scope_start(*user)).collect();
+            let starts: Vec<_> =
+                local.users().into_iter().filter(|user| hint::is_scope_start(*user)).collect();
             let place = starts.first().copied().unwrap_or(local);
-            let holds_all = |index: &usize| starts.iter().all(|start| tree.loops[*index].defines(*start));
+            let holds_all =
+                |index: &usize| starts.iter().all(|start| tree.loops[*index].defines(*start));
             (local, tree.outward(tree.loop_of(place.block())).find(holds_all))
         };
-        let scopes = function.instructions().into_iter().filter(|at| at.is_alloca()).map(scope).collect();
+        let scopes =
+            function.instructions().into_iter().filter(|at| at.is_alloca()).map(scope).collect();
         let verdicts = tree.loops.iter().map(|_| OnceCell::new()).collect();
-        Self { function, info: region.info.clone(), inputs, tree, symbols, accesses, scopes, last_iterations, verdicts }
+        Self {
+            function,
+            info: region.info.clone(),
+            inputs,
+            tree,
+            symbols,
+            accesses,
+            scopes,
+            last_iterations,
+            verdicts,
+        }
     }
 
     /// Whether the host can compute a value before the region starts.
     pub fn follows_from_inputs(&self, value: Value) -> bool {
         let is_plain = || {
-            let divides_safely = value.operands().get(1).is_some_and(|divisor| divisor.callee_name().starts_with("llvm.umax"));
-            !value.may_read() && !value.is_phi() && (value.can_speculate() || divides_safely || value.block() == self.function.entry() && !value.may_write() && !value.is_alloca())
+            let divides_safely = value
+                .operands()
+                .get(1)
+                .is_some_and(|divisor| divisor.callee_name().starts_with("llvm.umax"));
+            !value.may_read()
+                && !value.is_phi()
+                && (value.can_speculate()
+                    || divides_safely
+                    || value.block() == self.function.entry()
+                        && !value.may_write()
+                        && !value.is_alloca())
         };
         !value.is_instruction()
             || Inputs::index_of(value).is_some()
-            || (is_plain() && value.operands().into_iter().all(|operand| self.follows_from_inputs(operand)))
+            || (is_plain()
+                && value.operands().into_iter().all(|operand| self.follows_from_inputs(operand)))
     }
 
     /// How a message names the object at `base`.
@@ -119,8 +162,11 @@ impl Analysis {
             (Some(input), _) => format!("'{}'", input.about.name),
             (_, Some(hint::Hint::ArrayReduction(array))) => format!("'{}'", array.name),
             _ if base.is_load() => {
-                let loaded_from = self.accesses.all.iter().find(|access| access.instruction == base);
-                loaded_from.map_or("a pointer".into(), |access| format!("a pointer in {}", self.name_of(access.base)))
+                let loaded_from =
+                    self.accesses.all.iter().find(|access| access.instruction == base);
+                loaded_from.map_or("a pointer".into(), |access| {
+                    format!("a pointer in {}", self.name_of(access.base))
+                })
             }
             _ if base.name().is_empty() => "a pointer".into(),
             _ => format!("'{}'", variable_name(base)),

@@ -60,7 +60,9 @@ impl Polynomial {
 
     /// A small polynomial that differs from this one by a multiple of `modulus`.
     pub fn reduced(&self, modulus: &Self) -> Self {
-        let Some((leading, divisor)) = modulus.terms().max_by_key(|(symbols, _)| (symbols.len(), *symbols)) else {
+        let Some((leading, divisor)) =
+            modulus.terms().max_by_key(|(symbols, _)| (symbols.len(), *symbols))
+        else {
             return self.clone();
         };
         let quotient = |(symbols, coefficient): (&[Symbol], i64)| {
@@ -77,7 +79,9 @@ impl Polynomial {
 
     /// The sums of the positive and of the negative terms, with each symbol at `guess(symbol)`.
     pub fn weigh(&self, guess: impl Fn(Symbol) -> f64) -> (f64, f64) {
-        let values = self.terms().map(|(symbols, factor)| symbols.iter().map(|s| guess(*s)).product::<f64>() * factor as f64);
+        let values = self.terms().map(|(symbols, factor)| {
+            symbols.iter().map(|s| guess(*s)).product::<f64>() * factor as f64
+        });
         values.fold((0.0, 0.0), |(up, down), value| (up + value.max(0.0), down - value.min(0.0)))
     }
 }
@@ -107,7 +111,9 @@ impl Mul for &Polynomial {
     type Output = Polynomial;
     fn mul(self, other: Self) -> Polynomial {
         let products = self.terms().flat_map(|(left, first)| {
-            other.terms().map(move |(right, second)| ([left, right].concat(), first.wrapping_mul(second)))
+            other
+                .terms()
+                .map(move |(right, second)| ([left, right].concat(), first.wrapping_mul(second)))
         });
         Polynomial::from_terms(products)
     }

@@ -18,7 +18,9 @@ pub const TYPICAL: f64 = 1000.0;
 impl Analysis {
     /// The positive and negative parts of a polynomial when each unknown size is `size`.
     pub fn weigh(&self, polynomial: &Polynomial, size: f64) -> (f64, f64) {
-        polynomial.weigh(|symbol| if matches!(self.symbols.meaning(symbol), Meaning::Counter(_)) { 1.0 } else { size })
+        polynomial.weigh(|symbol| {
+            if matches!(self.symbols.meaning(symbol), Meaning::Counter(_)) { 1.0 } else { size }
+        })
     }
 
     pub fn is_likely_negative(&self, polynomial: &Polynomial) -> bool {
@@ -38,16 +40,30 @@ impl Analysis {
 
     /// The loops from `within` outward that are inside `scope`, or are `scope` itself.
     pub fn loops_up_to(&self, within: Option<usize>, scope: Option<usize>) -> Vec<usize> {
-        self.tree.outward(within).filter(|index| scope.is_none_or(|scope| self.tree.encloses(scope, *index))).collect()
+        self.tree
+            .outward(within)
+            .filter(|index| scope.is_none_or(|scope| self.tree.encloses(scope, *index)))
+            .collect()
     }
 
     /// The least or greatest value over `loops`, innermost first. Adds what it assumed of signs.
-    pub fn extreme(&self, polynomial: &Polynomial, loops: &[usize], greatest: bool, conditions: &mut Vec<Polynomial>) -> Option<Polynomial> {
+    pub fn extreme(
+        &self,
+        polynomial: &Polynomial,
+        loops: &[usize],
+        greatest: bool,
+        conditions: &mut Vec<Polynomial>,
+    ) -> Option<Polynomial> {
         let Some((index, outer)) = loops.split_first() else { return Some(polynomial.clone()) };
         let (slope, mut value) = polynomial.split(*index as Symbol)?;
         let falls = self.is_likely_negative(&slope);
         if slope.as_constant().is_none() {
-            let least = self.extreme(&if falls { -&slope } else { slope.clone() }, outer, false, conditions)?;
+            let least = self.extreme(
+                &if falls { -&slope } else { slope.clone() },
+                outer,
+                false,
+                conditions,
+            )?;
             conditions.push(least);
         }
         if falls != greatest && slope.as_constant() != Some(0) {
@@ -56,11 +72,18 @@ impl Analysis {
         self.extreme(&value, outer, greatest, conditions)
     }
 
-    pub fn range_over(&self, low: &Polynomial, high: &Polynomial, loops: &[usize], scope: Option<usize>) -> Option<Range> {
+    pub fn range_over(
+        &self,
+        low: &Polynomial,
+        high: &Polynomial,
+        loops: &[usize],
+        scope: Option<usize>,
+    ) -> Option<Range> {
         let mut conditions = Vec::new();
         let low = self.extreme(low, loops, false, &mut conditions)?;
         let high = self.extreme(high, loops, true, &mut conditions)?;
-        let is_regular = !conditions.iter().chain([&low, &high]).any(|part| self.is_irregular(part, scope));
+        let is_regular =
+            !conditions.iter().chain([&low, &high]).any(|part| self.is_irregular(part, scope));
         is_regular.then_some(Range { low, high, conditions })
     }
 

@@ -15,7 +15,10 @@ const MOST_TERMS: usize = 32;
 pub enum Meaning {
     /// The number of a loop's iteration, from zero. Its symbol is the loop's index.
     Counter(usize),
-    Value { value: Value, signed: bool },
+    Value {
+        value: Value,
+        signed: bool,
+    },
 }
 
 pub struct Symbols {
@@ -33,7 +36,10 @@ fn induction_of(tree: &LoopTree, phi: Value) -> Option<(usize, super::Induction)
 
 impl Symbols {
     pub fn new(tree: &LoopTree) -> Self {
-        Self { meanings: (0..tree.loops.len()).map(Meaning::Counter).collect(), known: HashMap::new() }
+        Self {
+            meanings: (0..tree.loops.len()).map(Meaning::Counter).collect(),
+            known: HashMap::new(),
+        }
     }
 
     pub fn meaning(&self, symbol: Symbol) -> Meaning {
@@ -62,17 +68,23 @@ impl Symbols {
             return Some(if is_large { constant + (1 << bits) } else { constant }.into());
         }
         if let Some((index, induction)) = induction_of(tree, value) {
-            let moved = &self.integer(tree, induction.step, true) * &Polynomial::symbol(index as Symbol);
+            let moved =
+                &self.integer(tree, induction.step, true) * &Polynomial::symbol(index as Symbol);
             return Some(&self.integer(tree, induction.start, signed) + &moved);
         }
         let opcode = value.opcode().filter(|_| (32..=64).contains(&bits))?;
         // A constant term such as 4294967295u means minus one.
-        let mut operand = |index: usize| self.integer(tree, value.operand(index), signed || value.operand(index).is_constant());
+        let mut operand = |index: usize| {
+            self.integer(tree, value.operand(index), signed || value.operand(index).is_constant())
+        };
         Some(match opcode {
             Opcode::LLVMAdd => &operand(0) + &operand(1),
             Opcode::LLVMSub => &operand(0) - &operand(1),
             Opcode::LLVMMul => &operand(0) * &operand(1),
-            Opcode::LLVMShl => &operand(0) * &(1 << value.operand(1).as_int().filter(|by| (0..31).contains(by))?).into(),
+            Opcode::LLVMShl => {
+                &operand(0)
+                    * &(1 << value.operand(1).as_int().filter(|by| (0..31).contains(by))?).into()
+            }
             Opcode::LLVMTrunc => operand(0),
             Opcode::LLVMSExt => self.integer(tree, value.operand(0), true),
             Opcode::LLVMZExt => self.integer(tree, value.operand(0), false),
@@ -81,13 +93,21 @@ impl Symbols {
     }
 
     /// The pointer that an address starts from, and the bytes past it.
-    pub fn address(&mut self, module: &Module, tree: &LoopTree, address: Value) -> (Value, Polynomial) {
+    pub fn address(
+        &mut self,
+        module: &Module,
+        tree: &LoopTree,
+        address: Value,
+    ) -> (Value, Polynomial) {
         if let Some((index, induction)) = induction_of(tree, address) {
             let (base, offset) = self.address(module, tree, induction.start);
-            let moved = &self.integer(tree, induction.step, true) * &Polynomial::symbol(index as Symbol);
+            let moved =
+                &self.integer(tree, induction.step, true) * &Polynomial::symbol(index as Symbol);
             return (base, &offset + &moved);
         }
-        let Some((terms, constant)) = address.is_offset().then(|| address.offset_terms(module)).flatten() else {
+        let Some((terms, constant)) =
+            address.is_offset().then(|| address.offset_terms(module)).flatten()
+        else {
             return (address, Polynomial::default());
         };
         let (base, mut offset) = self.address(module, tree, address.operand(0));
@@ -103,7 +123,8 @@ impl Symbols {
         let trip = match counted.span {
             _ if counted.trip.is_constant() => counted.trip.as_int()?.into(),
             Some(span) => {
-                let distance = &self.integer(tree, span.high, span.signed) - &self.integer(tree, span.low, span.signed);
+                let distance = &self.integer(tree, span.high, span.signed)
+                    - &self.integer(tree, span.low, span.signed);
                 &distance + &i64::from(span.inclusive).into()
             }
             None => self.opaque(counted.trip, true),

@@ -74,8 +74,10 @@ impl LoopTree {
                 Some(Hint::Loop(hint)) => Some(hint),
                 _ => None,
             });
-            let stated = hint.as_ref().filter(|hint| hint.over_gangs).map(|hint| hint.location.clone());
-            let location = stated.or_else(|| header.instructions().into_iter().rev().find_map(location_of));
+            let stated =
+                hint.as_ref().filter(|hint| hint.over_gangs).map(|hint| hint.location.clone());
+            let location =
+                stated.or_else(|| header.instructions().into_iter().rev().find_map(location_of));
             let preheader = header.predecessors().into_iter().find(|from| !blocks.contains(from));
             tree.innermost.extend(blocks.iter().map(|block| (*block, tree.loops.len())));
             tree.loops.push(Loop {

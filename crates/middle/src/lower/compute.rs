@@ -32,16 +32,19 @@ impl<'a> OpenCompute<'a> {
         let b = Builder::before(module, marked.begin);
         let copy = |operand: &MarkedOperand| {
             let (element, several) = operand.element_type();
-            (operand.model.role == Role::FirstPrivate && (several || element == TypeCode::Other)).then(|| {
-                let mut record = data::record(operand, Action::Temporary, TO_DEVICE);
-                record.holder = Value::null();
-                let device = OperandList::submit(&b, handle, &[record]).device(&b, 0);
-                device.set_name(&operand.model.text);
-                device
-            })
+            (operand.model.role == Role::FirstPrivate && (several || element == TypeCode::Other))
+                .then(|| {
+                    let mut record = data::record(operand, Action::Temporary, TO_DEVICE);
+                    record.holder = Value::null();
+                    let device = OperandList::submit(&b, handle, &[record]).device(&b, 0);
+                    device.set_name(&operand.model.text);
+                    device
+                })
         };
         let copies: Vec<_> = marked.operands.iter().map(copy).collect();
-        let is_written = |(operand, copy): (_, &Option<_>)| copy.is_some() && variables::may_be_written(operand, &blocks);
+        let is_written = |(operand, copy): (_, &Option<_>)| {
+            copy.is_some() && variables::may_be_written(operand, &blocks)
+        };
         let written: Vec<_> = marked.operands.iter().zip(&copies).map(is_written).collect();
         let counts_gangs = model.kind == ComputeKind::Parallel
             && !model.num_gangs.is_empty()
@@ -56,7 +59,9 @@ impl<'a> OpenCompute<'a> {
         let takes = |(index, operand): &(usize, &MarkedOperand)| {
             let count = |blocks| variables::uses(root(operand.variable()), blocks).len();
             match operand.model.role {
-                Role::Reduction(_) => count(statement) > 0 && !(self.counts_gangs && operand.element_type().1),
+                Role::Reduction(_) => {
+                    count(statement) > 0 && !(self.counts_gangs && operand.element_type().1)
+                }
                 _ if self.counts_gangs => false,
                 Role::Private => count(statement) == count(&region),
                 Role::FirstPrivate => self.written[*index] && count(statement) == count(&region),
@@ -77,7 +82,12 @@ impl<'a> OpenCompute<'a> {
             end.split_before();
             block.terminator()
         };
-        Scope { module, blocks, start: entry.terminator(), ends: self.marked.ends.iter().map(close).collect() }
+        Scope {
+            module,
+            blocks,
+            start: entry.terminator(),
+            ends: self.marked.ends.iter().map(close).collect(),
+        }
     }
 
     pub fn privatise(&self, module: &Module) -> Result<(), Diagnostic> {
@@ -90,7 +100,12 @@ impl<'a> OpenCompute<'a> {
                     private::privatise(&gang, operand, gang.start, copy)?;
                 }
                 (_, Some(copy)) => {
-                    variables::redirect(&Builder::before(module, gang.start), operand, copy, &gang.blocks);
+                    variables::redirect(
+                        &Builder::before(module, gang.start),
+                        operand,
+                        copy,
+                        &gang.blocks,
+                    );
                 }
                 (Role::Reduction(operator), _) if !operand.element_type().1 => {
                     private::reduce_once(&gang, operand, operator)?;
@@ -118,7 +133,10 @@ impl<'a> OpenCompute<'a> {
         end.erase();
         let b = Builder::at_end(scope.module, entry);
         let along = |dimension| {
-            b.max(self.marked.value_or(self.model.num_gangs.get(dimension).copied(), 1), Value::i64(1))
+            b.max(
+                self.marked.value_or(self.model.num_gangs.get(dimension).copied(), 1),
+                Value::i64(1),
+            )
         };
         let counts = [0, 1, 2].map(along);
         let total = b.mul(b.mul(counts[0], counts[1]), counts[2]);

@@ -23,10 +23,16 @@ pub fn record(operand: &MarkedOperand, action: Action, mut flags: u32) -> Operan
     if variable.is_global_variable() && variable.is_read_only() && !operand.is_pointed_to() {
         flags &= !TO_HOST;
     }
-    let mut record = OperandRecord::whole(&operand.model.text, variable, operand.bytes(), action, flags);
+    let mut record =
+        OperandRecord::whole(&operand.model.text, variable, operand.bytes(), action, flags);
     for (index, section) in operand.sections.iter().enumerate() {
         let indirect = Value::i64((index > 0 && section.through_pointer()).into());
-        record.dimensions.push([section.lower(), section.count(), section.element_bytes(), indirect]);
+        record.dimensions.push([
+            section.lower(),
+            section.count(),
+            section.element_bytes(),
+            indirect,
+        ]);
         record.element_bytes = section.element_bytes();
         record.base = operand.sections[0].base();
     }
@@ -58,7 +64,11 @@ fn moved_operands(module: &Module, marked: &Marked, action: Action) -> OperandLi
     let moved: Vec<_> = marked.operands.iter().filter_map(|o| Some((o, flags(o)?))).collect();
     let list = OperandList::new(&Builder::before(module, marked.begin), moved.len());
     for (index, (operand, flags)) in moved.into_iter().enumerate() {
-        list.set(&Builder::before(module, operand.last_marker()), index, &record(operand, action, flags));
+        list.set(
+            &Builder::before(module, operand.last_marker()),
+            index,
+            &record(operand, action, flags),
+        );
     }
     list
 }
@@ -74,12 +84,15 @@ pub fn open(module: &Module, marked: &Marked, action: Action) -> Value {
         Queue::Default => Value::i64(QUEUE_DEFAULT),
         Queue::Numbered(slot) => marked.value(slot),
     };
-    let handle = b.call_named(entry::BEGIN, Type::pointer(), &[site(module, marked), on_device, queue]);
+    let handle =
+        b.call_named(entry::BEGIN, Type::pointer(), &[site(module, marked), on_device, queue]);
     for wait in &construct.waits {
-        let [device, queue] = [wait.device_number, wait.queue].map(|slot| marked.value_or(slot, ABSENT));
+        let [device, queue] =
+            [wait.device_number, wait.queue].map(|slot| marked.value_or(slot, ABSENT));
         b.call_named(entry::WAIT, Type::void(), &[handle, device, queue]);
     }
-    let count = b.select(b.is_nonzero(on_device), Value::i64(operands.length as i64), Value::i64(0));
+    let count =
+        b.select(b.is_nonzero(on_device), Value::i64(operands.length as i64), Value::i64(0));
     operands.submit_first(&b, handle, count);
 
     // A scope's cleanup code need not be dominated by the directive.
@@ -101,7 +114,8 @@ fn use_device_addresses(module: &Module, marked: &Marked) {
         let mut lookup = record(operand, Action::Lookup, 0);
         lookup.flags = Value::i32(if if_present { IF_PRESENT } else { MUST_BE_PRESENT }.into());
         if operand.is_bare_pointer() {
-            (lookup.base, lookup.element_bytes) = (b.load(Type::pointer(), lookup.base), Value::i64(0));
+            (lookup.base, lookup.element_bytes) =
+                (b.load(Type::pointer(), lookup.base), Value::i64(1));
         }
         let mut device = OperandList::submit(&b, handle, &[lookup]).device(&b, 0);
         if operand.is_bare_pointer() {
@@ -111,9 +125,20 @@ fn use_device_addresses(module: &Module, marked: &Marked) {
     }
 }
 
-fn choose_device(module: &Module, marked: &Marked, name: &str, choice: &DeviceChoice, more: &[Value]) {
-    let types = if choice.types.is_empty() { Value::null() } else { module.string(&choice.types.join(",")) };
-    let arguments = [&[site(module, marked), types, marked.value_or(choice.number, ABSENT)], more].concat();
+fn choose_device(
+    module: &Module,
+    marked: &Marked,
+    name: &str,
+    choice: &DeviceChoice,
+    more: &[Value],
+) {
+    let types = if choice.types.is_empty() {
+        Value::null()
+    } else {
+        module.string(&choice.types.join(","))
+    };
+    let arguments =
+        [&[site(module, marked), types, marked.value_or(choice.number, ABSENT)], more].concat();
     insert_before(module, marked.begin, |b| {
         let wanted = b.is_nonzero(marked.value_or(marked.construct.condition, 1));
         b.when(wanted, || _ = b.call_named(name, Type::void(), &arguments));
@@ -136,18 +161,31 @@ pub fn lower(module: &Module, marked: &Marked) {
         Kind::Declare => {
             let list = moved_operands(module, marked, Action::Declare);
             let arguments = [site(module, marked), list.address, Value::i64(list.length as i64)];
-            Builder::before(module, marked.begin).call_named(entry::DECLARE, Type::void(), &arguments);
+            Builder::before(module, marked.begin).call_named(
+                entry::DECLARE,
+                Type::void(),
+                &arguments,
+            );
         }
         Kind::Init(choice) => choose_device(module, marked, entry::INIT, choice, &[]),
         Kind::Shutdown(choice) => choose_device(module, marked, entry::SHUTDOWN, choice, &[]),
         Kind::Set { device, default_queue } => {
-            choose_device(module, marked, entry::SET, device, &[marked.value_or(*default_queue, ABSENT)]);
+            choose_device(
+                module,
+                marked,
+                entry::SET,
+                device,
+                &[marked.value_or(*default_queue, ABSENT)],
+            );
         }
     }
 }
 
 /// The globals that a `declare` names, with their operands' roles.
 pub fn declared_globals<'u>(marked: &Marked<'u>) -> impl Iterator<Item = (Value, Role)> {
-    let named = marked.operands.iter().map(|operand| (root(operand.variable()), operand.model.role));
-    named.filter(|(variable, _)| marked.construct.kind == Kind::Declare && variable.is_global_variable())
+    let named =
+        marked.operands.iter().map(|operand| (root(operand.variable()), operand.model.role));
+    named.filter(|(variable, _)| {
+        marked.construct.kind == Kind::Declare && variable.is_global_variable()
+    })
 }

@@ -19,7 +19,9 @@ pub struct Inherited<'a> {
 fn constant(marked: &Marked, slot: Option<u32>, what: &str) -> Result<usize, Diagnostic> {
     let value = marked.value_or(slot, 1).as_int().filter(|value| *value > 0);
     let message = || format!("{what} needs a positive constant");
-    value.map(|value| value as usize).ok_or_else(|| Diagnostic::error(&marked.construct.location, message()))
+    value
+        .map(|value| value as usize)
+        .ok_or_else(|| Diagnostic::error(&marked.construct.location, message()))
 }
 
 /// The first loop among `blocks`, the first inside that, and so on.
@@ -72,7 +74,12 @@ pub fn lower(
     exempt: &mut HashSet<Value>,
 ) -> Result<(), Diagnostic> {
     let location = &marked.construct.location;
-    let scope = Scope { module, blocks: marked.statement(), start: marked.begin, ends: marked.ends.clone() };
+    let scope = Scope {
+        module,
+        blocks: marked.statement(),
+        start: marked.begin,
+        ends: marked.ends.clone(),
+    };
     let depth = constant(marked, model.depth, "'collapse'")?;
     let gang_dimension = constant(marked, model.gang_dimension, "'dim:'")? - 1;
     if gang_dimension > 2 {
@@ -81,11 +88,20 @@ pub fn lower(
     let nest = nest(&scope.blocks, loops, depth);
     if nest.len() < depth && depth > 1 {
         let message = format!("the directive covers {depth} loops, but only {} follow", nest.len());
-        return Err(Diagnostic::error(location, message).with_hint("lower the number in 'collapse'"));
+        return Err(
+            Diagnostic::error(location, message).with_hint("lower the number in 'collapse'")
+        );
     }
     for (level, found) in nest.iter().enumerate() {
         let (levels, collapsed) = (model.levels, level > 0);
-        let hint = LoopHint { location: location.clone(), order, levels, gang_dimension, collapsed, over_gangs: false };
+        let hint = LoopHint {
+            location: location.clone(),
+            order,
+            levels,
+            gang_dimension,
+            collapsed,
+            over_gangs: false,
+        };
         Hint::Loop(hint).emit(&Builder::before(module, found.blocks[0].start()), &[]);
         for index in indices(found) {
             exempt.insert(index);
@@ -99,7 +115,9 @@ pub fn lower(
     let is_new = |more: &&Inherited| {
         !marked.operands.iter().any(|own| same_expression(own.variable(), more.operand.variable()))
     };
-    for (operand, source) in own.chain(inherited.iter().filter(is_new).map(|more| (more.operand, more.source))) {
+    for (operand, source) in
+        own.chain(inherited.iter().filter(is_new).map(|more| (more.operand, more.source)))
+    {
         if let Role::Reduction(operator) = operand.model.role {
             private::reduce_in_loop(&scope, operand, operator, marked.site)?;
             continue;

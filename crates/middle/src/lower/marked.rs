@@ -1,13 +1,20 @@
 //! Reads a function's marker calls back into directives.
 
+use gangway_directives::diagnostic::Diagnostic;
 use gangway_directives::marker::{self, TypeCode};
 use gangway_directives::unit::{Construct, Operand, Slot, Unit};
 use gangway_llvm::{Block, Function, Module, Opcode, Value};
 use indexmap::IndexSet;
 use std::collections::BTreeMap;
 
-const ALL: [&str; 6] =
-    [marker::VALUE, marker::OPERAND, marker::SECTION, marker::BEGIN, marker::END, marker::END_SCOPE];
+const ALL: [&str; 6] = [
+    marker::VALUE,
+    marker::OPERAND,
+    marker::SECTION,
+    marker::BEGIN,
+    marker::END,
+    marker::END_SCOPE,
+];
 
 /// A section marker. Like the other views here it reads its call afresh, since an enclosing
 /// `private` rewrites the call's arguments.
@@ -60,7 +67,21 @@ impl MarkedOperand<'_> {
     }
     /// Whether the variable is a pointer, and the operand is what it points to.
     pub fn is_pointed_to(&self) -> bool {
-        self.sections.first().is_some_and(|first| first.through_pointer())
+        let is_pointer = self.call.operand(4).as_int() == Some(TypeCode::Pointer as i64);
+        is_pointer && self.sections.first().is_some_and(|first| first.through_pointer())
+    }
+    /// Refuses a section of an object such as a `std::vector`, whose storage cannot be swapped.
+    pub fn check_replaceable(&self) -> Result<(), Diagnostic> {
+        let is_indirect = self.sections.first().is_some_and(|first| first.through_pointer());
+        if !is_indirect || self.is_pointed_to() || !self.sections[0].base().is_call() {
+            return Ok(());
+        }
+        let message = format!(
+            "this clause does not support '{}', whose storage belongs to an object",
+            self.model.text
+        );
+        Err(Diagnostic::error(&self.model.location, message)
+            .with_hint("name a pointer to the storage, and use that in the region"))
     }
 }
 
@@ -89,9 +110,16 @@ pub fn read(function: Function, unit: &Unit) -> Vec<Marked<'_>> {
         }
         let mut site = call.operand(0);
         if name == marker::END_SCOPE {
-            site = site.users().into_iter().find(|user| user.is_store()).map_or(site, |set| set.operand(0));
+            site = site
+                .users()
+                .into_iter()
+                .find(|user| user.is_store())
+                .map_or(site, |set| set.operand(0));
         }
-        by_site.entry(site.as_int().expect("a site is constant") as usize).or_default().push((name, call));
+        by_site
+            .entry(site.as_int().expect("a site is constant") as usize)
+            .or_default()
+            .push((name, call));
     }
     let assemble = |(site, calls): (usize, Vec<(String, Value)>)| {
         let named = |wanted: &'static str| {
@@ -102,7 +130,10 @@ pub fn read(function: Function, unit: &Unit) -> Vec<Marked<'_>> {
         let operand = |call| MarkedOperand {
             model: &construct.operands[index(call)],
             call,
-            sections: named(marker::SECTION).filter(|s| index(*s) == index(call)).map(Section).collect(),
+            sections: named(marker::SECTION)
+                .filter(|s| index(*s) == index(call))
+                .map(Section)
+                .collect(),
         };
         Some(Marked {
             site,
@@ -148,7 +179,8 @@ impl Marked<'_> {
             if starts_block { end.block() } else { end.split_before() }
         };
         let after: Vec<_> = self.ends.iter().map(after).collect();
-        entry.reachable(|block| !after.contains(&block) && !block.start().is(Opcode::LLVMLandingPad))
+        entry
+            .reachable(|block| !after.contains(&block) && !block.start().is(Opcode::LLVMLandingPad))
     }
 
     /// Exceptions cannot leave a compute region, so its calls need no handlers.

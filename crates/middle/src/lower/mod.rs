@@ -8,6 +8,7 @@ mod loops;
 mod marked;
 mod outline;
 mod private;
+mod remarks;
 mod variables;
 
 pub use outline::describe_variable;
@@ -16,7 +17,7 @@ use crate::region::Clause;
 use crate::routines;
 use compute::OpenCompute;
 use gangway_directives::diagnostic::Diagnostic;
-use gangway_directives::unit::{ComputeKind, Kind, Order, Unit};
+use gangway_directives::unit::{ComputeKind, Kind, Order, Role, Unit};
 use gangway_llvm::{Dominators, Function, Module, Value};
 use marked::Marked;
 use outline::Pending;
@@ -37,7 +38,8 @@ pub fn lower(module: &Module, unit: &Unit, file_id: &str, diagnostics: &mut Vec<
     let mut declared = HashMap::new();
     for function in &functions {
         drop_dead_code(*function, unit);
-        for (global, role) in marked::read(*function, unit).iter().flat_map(data::declared_globals) {
+        for (global, role) in marked::read(*function, unit).iter().flat_map(data::declared_globals)
+        {
             declared.extend(outline::clause_of(role, true).map(|clause| (global, clause)));
         }
     }
@@ -64,18 +66,26 @@ impl Lowering<'_> {
         let all = marked::read(function, self.unit);
         let by_site: HashMap<_, _> = all.iter().map(|marked| (marked.site, marked)).collect();
         let outward = |site: usize| {
-            let sites = std::iter::successors(Some(site), |site| self.unit.constructs[*site].parent);
+            let sites =
+                std::iter::successors(Some(site), |site| self.unit.constructs[*site].parent);
             sites.filter_map(|site| by_site.get(&site).copied()).collect::<Vec<&Marked>>()
         };
         let mut computes = Vec::new();
         for marked in &all {
+            let is_replaced =
+                |role| !matches!(role, Role::Data(_) | Role::Attach | Role::DevicePointer);
+            let replaced = marked.operands.iter().filter(|operand| is_replaced(operand.model.role));
+            self.diagnostics
+                .extend(replaced.filter_map(|operand| operand.check_replaceable().err()));
+            remarks::describe(marked, self.diagnostics);
             match &marked.construct.kind {
                 Kind::Compute(model) => computes.push(OpenCompute::open(module, marked, model)),
                 Kind::Loop(_) => _ = marked.statement(),
                 _ => data::lower(module, marked),
             }
         }
-        let compute_at: HashMap<_, _> = computes.iter().map(|open| (open.marked.site, open)).collect();
+        let compute_at: HashMap<_, _> =
+            computes.iter().map(|open| (open.marked.site, open)).collect();
 
         // Inner constructs first: an outer clause then rewrites the code that they added.
         let natural = Dominators::new(function).loops();
@@ -93,11 +103,13 @@ impl Lowering<'_> {
                 (_, stated) => stated,
             };
             let parent = marked.construct.parent.and_then(|site| compute_at.get(&site));
-            let inherited = parent.map(|open| open.inherited_by(&marked.statement())).unwrap_or_default();
+            let inherited =
+                parent.map(|open| open.inherited_by(&marked.statement())).unwrap_or_default();
             if let Some(open) = parent {
                 outermost.entry(open.marked.site).or_default().push(marked);
             }
-            let lowered = loops::lower(module, marked, model, order, &inherited, &natural, &mut exempt);
+            let lowered =
+                loops::lower(module, marked, model, order, &inherited, &natural, &mut exempt);
             self.diagnostics.extend(lowered.err());
         }
         let mut pending = Vec::new();

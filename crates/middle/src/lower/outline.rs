@@ -3,6 +3,7 @@
 use super::compute::OpenCompute;
 use super::marked::Marked;
 use super::variables::{self, root};
+use crate::analysis::location_of;
 use crate::hint;
 use crate::region::{Capture, Clause, Region, RegionInfo, Storage};
 use gangway_directives::diagnostic::{Diagnostic, Location};
@@ -40,12 +41,16 @@ impl Pending {
     pub fn new(module: &Module, compute: &OpenCompute, visible: &[&Marked]) -> Self {
         let (marked, model) = (compute.marked, compute.model);
         let mut clauses = HashMap::new();
-        for (outer, operand) in visible.iter().flat_map(|outer| outer.operands.iter().map(move |o| (outer, o))) {
+        for (outer, operand) in
+            visible.iter().flat_map(|outer| outer.operands.iter().map(move |o| (outer, o)))
+        {
             let variable = root(operand.variable());
-            let is_reference = variable.variable().is_some_and(|it| it.shape == Some(Shape::Reference));
+            let is_reference =
+                variable.variable().is_some_and(|it| it.shape == Some(Shape::Reference));
             let is_loop = matches!(outer.construct.kind, Kind::Loop(_));
             let is_whole = operand.sections.is_empty()
-                && (variable == operand.variable() || (is_reference && operand.variable().is_load()));
+                && (variable == operand.variable()
+                    || (is_reference && operand.variable().is_load()));
             let clause = match operand.model.role {
                 Role::DevicePointer if !is_whole => Some(Clause::Part),
                 Role::Private if is_loop => None,
@@ -60,10 +65,16 @@ impl Pending {
             _ => None,
         });
         let b = Builder::before(module, marked.begin);
-        let gangs = model.num_gangs.iter().map(|slot| marked.value(*slot)).reduce(|all, more| b.mul(all, more));
-        let [workers, vector] = [model.num_workers, model.vector_length].map(|slot| marked.value_or(slot, 0));
+        let gangs = model
+            .num_gangs
+            .iter()
+            .map(|slot| marked.value(*slot))
+            .reduce(|all, more| b.mul(all, more));
+        let [workers, vector] =
+            [model.num_workers, model.vector_length].map(|slot| marked.value_or(slot, 0));
         // Keeps the hints alive while the markers are erased.
-        let fixed = [compute.handle, gangs.unwrap_or(Value::i64(0)), workers, vector].map(|value| b.freeze(value));
+        let fixed = [compute.handle, gangs.unwrap_or(Value::i64(0)), workers, vector]
+            .map(|value| b.freeze(value));
         Self {
             location: marked.construct.location.clone(),
             kind: model.kind,
@@ -78,7 +89,8 @@ impl Pending {
 
     fn used(&self) -> IndexSet<Value> {
         let mut used = IndexSet::new();
-        let mut pending: Vec<_> = self.blocks.iter().rev().flat_map(|block| block.instructions()).collect();
+        let mut pending: Vec<_> =
+            self.blocks.iter().rev().flat_map(|block| block.instructions()).collect();
         while let Some(user) = pending.pop() {
             for operand in user.operands() {
                 if used.insert(operand) && operand.is_constant() && !operand.is_global() {
@@ -93,7 +105,10 @@ impl Pending {
     /// any is outlined, which hides its loads and stores.
     pub fn dead_variables(&self) -> HashSet<Value> {
         let is_dead = |variable: &Value| {
-            let is_stored = variable.users().iter().any(|user| user.is_store() && self.blocks.contains(&user.block()));
+            let is_stored = variable
+                .users()
+                .iter()
+                .any(|user| user.is_store() && self.blocks.contains(&user.block()));
             is_stored && self.after.is_none_or(|after| !variables::is_read_from(*variable, after))
         };
         self.used().into_iter().filter(|value| value.is_alloca()).filter(is_dead).collect()
@@ -103,7 +118,11 @@ impl Pending {
     fn sink_locals(&self, module: &Module) -> Vec<Value> {
         let inside: HashSet<_> = self.blocks.iter().copied().collect();
         let mut sunk = Vec::new();
-        for local in self.used().into_iter().filter(|value| value.is_alloca() && !inside.contains(&value.block())) {
+        for local in self
+            .used()
+            .into_iter()
+            .filter(|value| value.is_alloca() && !inside.contains(&value.block()))
+        {
             let is_own = match local.declaration() {
                 Some(place) => inside.contains(&place.block()),
                 None => local.users().iter().all(|user| inside.contains(&user.block())),
@@ -127,17 +146,31 @@ impl Pending {
         capture
     }
 
-    fn check_named(&self, exempt: &HashSet<Value>, known: impl Fn(Value) -> bool) -> Vec<Diagnostic> {
-        let is_outside = |value: &Value| !value.is_instruction() || !self.blocks.contains(&value.block());
-        let is_storage = |value: &Value| value.is_alloca() || (value.is_global_variable() && !value.is_read_only());
+    fn check_named(
+        &self,
+        exempt: &HashSet<Value>,
+        known: impl Fn(Value) -> bool,
+    ) -> Vec<Diagnostic> {
+        let is_outside =
+            |value: &Value| !value.is_instruction() || !self.blocks.contains(&value.block());
+        let is_storage = |value: &Value| {
+            value.is_alloca() || (value.is_global_variable() && !value.is_read_only())
+        };
         let unnamed = self.used().into_iter().filter(is_storage).filter(is_outside);
         let unnamed = unnamed.filter(|value| !exempt.contains(value) && !known(*value));
-        let report = |name: String| {
-            Diagnostic::error(&self.location, format!("'{name}' is in no data clause, which 'default(none)' requires"))
-                .with_hint(format!("add a clause such as 'copy({name})' or 'firstprivate({name})'"))
+        let report = |value: Value| {
+            let name = value.variable()?.name;
+            let uses = variables::uses(value, &self.blocks);
+            let location = uses
+                .into_iter()
+                .find_map(|(user, _)| location_of(user))
+                .unwrap_or_else(|| self.location.clone());
+            let message = format!("'{name}' is in no data clause, which 'default(none)' requires");
+            let hint = format!("add a clause such as 'copy({name})' or 'firstprivate({name})'");
+            let is_users = !name.is_empty() && !name.starts_with("__") && name != "this";
+            is_users.then(|| Diagnostic::error(&location, message).with_hint(hint))
         };
-        let names = unnamed.filter_map(|value| Some(value.variable()?.name));
-        names.filter(|name| !name.is_empty() && !name.starts_with("__") && name != "this").map(report).collect()
+        unnamed.filter_map(report).collect()
     }
 
     pub fn outline(
@@ -158,8 +191,11 @@ impl Pending {
             }
         }
         let globals = self.used().into_iter().filter(|value| value.is_global_variable());
-        let globals = globals.map(|global| (global.name(), clause_of(global).unwrap_or_default())).collect();
-        let Some(body) = Function::extract(&self.blocks).filter(|body| body.value_type().result().is_void()) else {
+        let globals =
+            globals.map(|global| (global.name(), clause_of(global).unwrap_or_default())).collect();
+        let Some(body) =
+            Function::extract(&self.blocks).filter(|body| body.value_type().result().is_void())
+        else {
             let message = "control must enter this region at its top and leave it at its bottom";
             return Err(vec![Diagnostic::error(&self.location, message)]);
         };
@@ -171,18 +207,26 @@ impl Pending {
 
         let call = body.users()[0];
         let b = Builder::before(module, call);
-        let captures: Vec<_> = call.arguments().into_iter().map(|value| self.describe(value, dead)).collect();
+        let captures: Vec<_> =
+            call.arguments().into_iter().map(|value| self.describe(value, dead)).collect();
         let mut arguments = self.fixed.clone();
-        arguments.extend(call.arguments().into_iter().flat_map(|value| [value, variable_bytes(&b, value)]));
+        arguments.extend(
+            call.arguments().into_iter().flat_map(|value| [value, variable_bytes(&b, value)]),
+        );
         let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
-        let function = module.add_function(&control, Type::function(Type::void(), &types), Linkage::External);
+        let function =
+            module.add_function(&control, Type::function(Type::void(), &types), Linkage::External);
         function.add_attributes(&["nounwind"]);
         b.call(function, &arguments);
         call.erase();
 
         let (location, kind, default) = (self.location.clone(), self.kind, self.default);
         let function = host.source_name();
-        Region { body, info: RegionInfo { location, function, control, kind, default, captures, globals } }.store();
+        Region {
+            body,
+            info: RegionInfo { location, function, control, kind, default, captures, globals },
+        }
+        .store();
         Ok(())
     }
 }

@@ -31,8 +31,11 @@ struct Extent {
 fn extent(b: &Builder, operand: &MarkedOperand) -> Result<Extent, Diagnostic> {
     if operand.sections.iter().skip(1).any(|section| section.through_pointer()) {
         let text = &operand.model.text;
-        let message = format!("a private copy of '{text}' is not supported, since its rows are pointers");
-        return Err(Diagnostic::error(&operand.model.location, message).with_hint("use one flat array"));
+        let message =
+            format!("a private copy of '{text}' is not supported, since its rows are pointers");
+        return Err(
+            Diagnostic::error(&operand.model.location, message).with_hint("use one flat array")
+        );
     }
     Ok(match operand.sections.first() {
         Some(first) => Extent {
@@ -79,14 +82,19 @@ pub fn privatise(
             let stack = once.intrinsic("llvm.stacksave", &[Type::pointer()], &[]);
             b.intrinsic("llvm.stackrestore", &[Type::pointer()], &[stack]);
             for end in &scope.ends {
-                Builder::before(scope.module, *end).intrinsic("llvm.stackrestore", &[Type::pointer()], &[stack]);
+                Builder::before(scope.module, *end).intrinsic(
+                    "llvm.stackrestore",
+                    &[Type::pointer()],
+                    &[stack],
+                );
             }
             let storage = b.dynamic_local(bytes);
             storage.set_name(&operand.model.text);
             storage
         }
     };
-    let element_zero = if offset.is_zero() { storage } else { b.offset(storage, b.sub(Value::i64(0), offset)) };
+    let element_zero =
+        if offset.is_zero() { storage } else { b.offset(storage, b.sub(Value::i64(0), offset)) };
     variables::redirect(&b, operand, element_zero, &scope.blocks);
     if let Some(source) = source {
         b.copy_bytes(storage, b.offset(source, offset), bytes, 1);
@@ -122,7 +130,11 @@ fn members(operand: &MarkedOperand) -> Option<Vec<Member>> {
 fn parts(operand: &MarkedOperand, operator: Operator) -> Result<Vec<Part>, Diagnostic> {
     use Operator::*;
     let refuse = |why: &str| {
-        let message = format!("'{}' cannot be reduced with '{}': {why}", operand.model.text, operator.symbol());
+        let message = format!(
+            "'{}' cannot be reduced with '{}': {why}",
+            operand.model.text,
+            operator.symbol()
+        );
         Diagnostic::error(&operand.model.location, message)
     };
     let Some(members) = members(operand) else {
@@ -163,7 +175,12 @@ fn part_address(b: &Builder, address: Value, part: &Part) -> Value {
 }
 
 /// Marks a reduction over the loop that `scope` holds. Run in order, the loop reduces in place.
-pub fn reduce_in_loop(scope: &Scope, operand: &MarkedOperand, operator: Operator, site: usize) -> Result<(), Diagnostic> {
+pub fn reduce_in_loop(
+    scope: &Scope,
+    operand: &MarkedOperand,
+    operator: Operator,
+    site: usize,
+) -> Result<(), Diagnostic> {
     let parts = parts(operand, operator)?;
     let b = Builder::before(scope.module, scope.start);
     let Extent { base, offset, bytes } = extent(&b, operand)?;
@@ -175,13 +192,19 @@ pub fn reduce_in_loop(scope: &Scope, operand: &MarkedOperand, operator: Operator
         let count = b.udiv(bytes, Value::i64(element_bytes as i64));
         let hint = Hint::ArrayReduction(ArrayReduction { name, element_bytes, parts });
         let first = hint.emit(&b, &[b.offset(base, offset), count]);
-        variables::redirect(&b, operand, b.offset(first, b.sub(Value::i64(0), offset)), &scope.blocks);
+        variables::redirect(
+            &b,
+            operand,
+            b.offset(first, b.sub(Value::i64(0), offset)),
+            &scope.blocks,
+        );
         return Ok(());
     }
     let storage = local_like(&b, operand, bytes.as_int().unwrap_or(0) as u64);
     hint::mark_scope(&b, storage);
     for part in &parts {
-        let product = part.in_product.then_some((site as u64) << 32 | (part.offset / (2 * part.bytes)));
+        let product =
+            part.in_product.then_some((site as u64) << 32 | (part.offset / (2 * part.bytes)));
         let hint = Hint::Reduction { combiner: part.combiner, product, name: name.clone() };
         b.store(hint.emit(&b, &[load_part(&b, base, part)]), part_address(&b, storage, part));
         for end in &scope.ends {
@@ -194,20 +217,29 @@ pub fn reduce_in_loop(scope: &Scope, operand: &MarkedOperand, operator: Operator
 }
 
 /// Starts a scalar at the identity for one run of `scope`, and combines it with the original after.
-pub fn reduce_once(scope: &Scope, operand: &MarkedOperand, operator: Operator) -> Result<(), Diagnostic> {
+pub fn reduce_once(
+    scope: &Scope,
+    operand: &MarkedOperand,
+    operator: Operator,
+) -> Result<(), Diagnostic> {
     let parts = parts(operand, operator)?;
     let b = Builder::before(scope.module, scope.start);
     let original = operand.variable();
     let storage = local_like(&b, operand, operand.bytes().as_int().unwrap_or(0) as u64);
     hint::mark_scope(&b, storage);
-    for number in parts.chunk_by(|real, next| real.in_product && next.offset % (2 * next.bytes) != 0) {
+    for number in
+        parts.chunk_by(|real, next| real.in_product && next.offset % (2 * next.bytes) != 0)
+    {
         for (half, part) in number.iter().enumerate() {
-            let identity = if half == 0 { part.combiner.identity(&b, part.ty()) } else { part.ty().zero() };
+            let identity =
+                if half == 0 { part.combiner.identity(&b, part.ty()) } else { part.ty().zero() };
             b.store(identity, part_address(&b, storage, part));
         }
         for end in &scope.ends {
             let b = Builder::before(scope.module, *end);
-            let read = |address| number.iter().map(|part| load_part(&b, address, part)).collect::<Vec<_>>();
+            let read = |address| {
+                number.iter().map(|part| load_part(&b, address, part)).collect::<Vec<_>>()
+            };
             let combined = match (&read(original)[..], &read(storage)[..]) {
                 (&[a, b0], &[c, d]) => complex_product(&b, [a, b0], [c, d]).to_vec(),
                 (old, new) => vec![number[0].combiner.combine(&b, old[0], new[0])],

@@ -45,7 +45,9 @@ pub fn redirect(b: &Builder, operand: &MarkedOperand, storage: Value, blocks: &[
         b.function().expand_constant_users(root(operand.variable()));
     }
     let (old, is_pointer) = match operand.sections.first() {
-        Some(first) if !first.through_pointer() || operand.variable().is_zero() => (first.base(), false),
+        Some(first) if !first.through_pointer() || operand.variable().is_zero() => {
+            (first.base(), false)
+        }
         _ => (operand.variable(), operand.is_pointed_to()),
     };
     let found = uses(old, blocks);
@@ -75,7 +77,8 @@ pub fn may_be_written(operand: &MarkedOperand, blocks: &[Block]) -> bool {
 /// Whether the value in a local variable may be read once `start` is reached.
 pub fn is_read_from(variable: Value, start: Block) -> bool {
     let users = variable.users();
-    let is_direct = |user: &Value| user.is_load() || (user.is_store() && user.operand(0) != variable);
+    let is_direct =
+        |user: &Value| user.is_load() || (user.is_store() && user.operand(0) != variable);
     if !variable.is_alloca() || !users.iter().all(is_direct) {
         return true;
     }
@@ -86,7 +89,9 @@ pub fn is_read_from(variable: Value, start: Block) -> bool {
         match touched.contains(&block).then(first_use).flatten() {
             Some(user) if user.is(Opcode::LLVMLoad) => return true,
             Some(_) => {}
-            None => pending.extend(block.successors().into_iter().filter(|next| seen.insert(*next))),
+            None => {
+                pending.extend(block.successors().into_iter().filter(|next| seen.insert(*next)))
+            }
         }
     }
     false

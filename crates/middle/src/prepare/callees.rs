@@ -45,7 +45,8 @@ pub fn program_variables(function: Function) -> IndexSet<Value> {
 /// passed to `throw`, which ends a kernel.
 fn is_cloned(global: Value) -> bool {
     let is_small = || global.value_type().size() <= 1 << 16;
-    global.name().starts_with("_ZTI") || (global.is_read_only() && !global.is_declaration() && is_small())
+    global.name().starts_with("_ZTI")
+        || (global.is_read_only() && !global.is_declaration() && is_small())
 }
 
 impl Callees {
@@ -56,7 +57,14 @@ impl Callees {
         let function = original.duplicate();
         function.set_name(&format!("{}.device", original.name()));
         function.set_linkage(Linkage::Internal);
-        function.remove_attributes(&["optnone", "noinline", "alwaysinline", "sspstrong", "ssp", "sspreq"]);
+        function.remove_attributes(&[
+            "optnone",
+            "noinline",
+            "alwaysinline",
+            "sspstrong",
+            "ssp",
+            "sspreq",
+        ]);
         self.made.insert(original, function);
         self.copies.insert(function, None);
         for local in function.entry().instructions().into_iter().filter(|at| at.is_alloca()) {
@@ -68,7 +76,9 @@ impl Callees {
         mark_remaining_scopes(module, function);
         let instructions = function.instructions();
         let needs_region = !program_variables(function).is_empty()
-            || instructions.iter().any(|at| hint::is_hint(*at) || at.callee_name() == library::ON_DEVICE);
+            || instructions
+                .iter()
+                .any(|at| hint::is_hint(*at) || at.callee_name() == library::ON_DEVICE);
         let copy = Copy { function, size: instructions.len(), needs_region };
         self.copies.insert(function, Some(copy));
         (function, Some(copy))
@@ -83,7 +93,10 @@ impl Callees {
         let instructions = caller.instructions();
         let (mut size, mut changed) = (instructions.len(), false);
         for call in instructions {
-            let Some(callee) = call.callee().filter(|callee| !self.copies.contains_key(callee)) else { continue };
+            let Some(callee) = call.callee().filter(|callee| !self.copies.contains_key(callee))
+            else {
+                continue;
+            };
             let callee = routines::bound(module, callee);
             call.replace_operand(call.called(), *callee);
             if callee.is_declaration() {
@@ -96,8 +109,13 @@ impl Callees {
             let (function, copy) = self.copy_of(module, callee);
             call.replace_operand(*callee, *function);
             changed = true;
-            let worthwhile = |copy: &Copy| copy.needs_region || copy.size < 40 || size + copy.size < INLINED_SIZE;
-            if let Some(copy) = copy.filter(worthwhile).filter(|copy| call.called_type() == copy.function.value_type()) {
+            let worthwhile = |copy: &Copy| {
+                copy.needs_region || copy.size < 40 || size + copy.size < INLINED_SIZE
+            };
+            if let Some(copy) = copy
+                .filter(worthwhile)
+                .filter(|copy| call.called_type() == copy.function.value_type())
+            {
                 size += if call.inline() { copy.size } else { 0 };
             }
         }

@@ -9,10 +9,15 @@ pub fn share_loops(module: &Module, function: Function) {
     let is_gang = |at: &Value| matches!(Hint::of(*at), Some(Hint::Gang));
     let Some(gang) = function.instructions().into_iter().find(is_gang) else { return };
     let tree = LoopTree::new(module, function);
-    let states_gang = |index: usize| tree.loops[index].hint.as_ref().is_some_and(|hint| hint.levels.gang && !hint.over_gangs);
+    let states_gang = |index: usize| {
+        tree.loops[index].hint.as_ref().is_some_and(|hint| hint.levels.gang && !hint.over_gangs)
+    };
     let mut shared: Vec<usize> = Vec::new();
     for (index, found) in tree.loops.iter().enumerate() {
-        let Some(hint) = found.hint.as_ref().filter(|hint| !hint.over_gangs && !hint.collapsed) else { continue };
+        let Some(hint) = found.hint.as_ref().filter(|hint| !hint.over_gangs && !hint.collapsed)
+        else {
+            continue;
+        };
         let is_near = |other: usize| tree.encloses(other, index) || tree.encloses(index, other);
         // With no level stated, a loop takes the gangs if nothing around or inside it does.
         let takes_gangs = hint.levels == Levels::default()
@@ -25,7 +30,8 @@ pub fn share_loops(module: &Module, function: Function) {
         shared.push(index);
         let b = Builder::before(module, found.preheader.terminator());
         let counts = [1, 2, 3].map(|at| gang.operand(at));
-        let faster = counts[..hint.gang_dimension].iter().fold(Value::i64(1), |all, more| b.mul(all, *more));
+        let faster =
+            counts[..hint.gang_dimension].iter().fold(Value::i64(1), |all, more| b.mul(all, *more));
         let gangs = counts[hint.gang_dimension];
         let number = b.urem(b.udiv(gang.operand(0), faster), gangs);
         let splits = hint.order == Order::Independent;
@@ -40,7 +46,8 @@ pub fn share_loops(module: &Module, function: Function) {
                     induction.phi.add_incoming(start, found.preheader);
                 }
                 let counter = Builder::before(module, found.header.start()).phi(Type::i64());
-                let next = Builder::before(module, counted.latch.terminator()).add_signed(counter, Value::i64(1));
+                let next = Builder::before(module, counted.latch.terminator())
+                    .add_signed(counter, Value::i64(1));
                 counter.add_incoming(first, found.preheader);
                 counter.add_incoming(next, counted.latch);
                 let old = found.header.terminator();
@@ -52,7 +59,11 @@ pub fn share_loops(module: &Module, function: Function) {
                 let Some(condition) = found.header.condition() else { continue };
                 let is_first = b.equal(number, Value::i64(0));
                 let stays_when_true = found.blocks.contains(&found.header.successors()[0]);
-                let limited = if stays_when_true { test.and(condition, is_first) } else { test.or(condition, test.not(is_first)) };
+                let limited = if stays_when_true {
+                    test.and(condition, is_first)
+                } else {
+                    test.or(condition, test.not(is_first))
+                };
                 found.header.terminator().set_operand(0, limited);
             }
         }

@@ -55,7 +55,10 @@ pub struct Inputs(pub Vec<Input>);
 impl Inputs {
     /// The index of the input that a value is.
     pub fn index_of(value: Value) -> Option<usize> {
-        value.callee_name().starts_with(PREFIX).then(|| Some(value.operand(0).as_int()? as usize))?
+        value
+            .callee_name()
+            .starts_with(PREFIX)
+            .then(|| Some(value.operand(0).as_int()? as usize))?
     }
 
     pub fn of(&self, value: Value) -> Option<&Input> {
@@ -65,38 +68,63 @@ impl Inputs {
     /// The inputs that the function still uses, with their indices.
     pub fn used(function: Function) -> Vec<(usize, Value)> {
         let calls = function.entry().instructions().into_iter().filter(|call| call.is_used());
-        let mut used: Vec<_> = calls.filter_map(|call| Some((Self::index_of(call)?, call))).collect();
+        let mut used: Vec<_> =
+            calls.filter_map(|call| Some((Self::index_of(call)?, call))).collect();
         used.sort_by_key(|(index, _)| *index);
         used
     }
 
     /// The call for an input, which is added if it is new.
-    pub(super) fn add(&mut self, module: &Module, function: Function, origin: Origin, ty: Type, about: Capture) -> Value {
+    pub(super) fn add(
+        &mut self,
+        module: &Module,
+        function: Function,
+        origin: Origin,
+        ty: Type,
+        about: Capture,
+    ) -> Value {
         let known = self.0.iter().position(|input| input.origin == origin && input.ty == ty);
         let index = known.unwrap_or_else(|| {
             self.0.push(Input { origin, ty, about, is_first_private: false, is_tentative: false });
             self.0.len() - 1
         });
         let entry = function.entry();
-        entry.instructions().into_iter().find(|call| Self::index_of(*call) == Some(index)).unwrap_or_else(|| {
-            let b = Builder::before(module, entry.start());
-            let call = b.call_named(&format!("{PREFIX}{ty}"), ty, &[Value::i32(index as i64)]);
-            call.set_pure();
-            call
-        })
+        entry
+            .instructions()
+            .into_iter()
+            .find(|call| Self::index_of(*call) == Some(index))
+            .unwrap_or_else(|| {
+                let b = Builder::before(module, entry.start());
+                let call = b.call_named(&format!("{PREFIX}{ty}"), ty, &[Value::i32(index as i64)]);
+                call.set_pure();
+                call
+            })
     }
 
     pub(super) fn add_captures(&mut self, module: &Module, function: Function, info: &RegionInfo) {
-        for (index, (parameter, about)) in function.parameters().into_iter().zip(&info.captures).enumerate() {
-            let input = self.add(module, function, Origin::Capture(index), parameter.ty(), about.clone());
+        for (index, (parameter, about)) in
+            function.parameters().into_iter().zip(&info.captures).enumerate()
+        {
+            let input =
+                self.add(module, function, Origin::Capture(index), parameter.ty(), about.clone());
             parameter.replace_uses_with(input);
         }
     }
 
     /// A global that is not among `named` is one that a routine uses, and is always shared.
-    pub(super) fn add_globals(&mut self, module: &Module, function: Function, named: &[(String, Clause)]) {
-        for global in program_variables(function).into_iter().filter(|global| !global.is_thread_local()) {
-            let clause = named.iter().find(|(symbol, _)| *symbol == global.name()).map(|(_, clause)| *clause);
+    pub(super) fn add_globals(
+        &mut self,
+        module: &Module,
+        function: Function,
+        named: &[(String, Clause)],
+    ) {
+        for global in
+            program_variables(function).into_iter().filter(|global| !global.is_thread_local())
+        {
+            let clause = named
+                .iter()
+                .find(|(symbol, _)| *symbol == global.name())
+                .map(|(_, clause)| *clause);
             let about = describe_variable(global, clause.unwrap_or(Clause::Part));
             let input = self.add(module, function, Origin::Global(global), Type::pointer(), about);
             let about = &mut self.0[Self::index_of(input).expect("it was just added")].about;

@@ -28,8 +28,13 @@ fn mark_remaining_scopes(module: &Module, function: Function) {
         if users.iter().any(|user| hint::is_scope_start(*user)) {
             continue;
         }
-        users.extend(users.clone().into_iter().filter(|user| user.is_offset()).flat_map(|user| user.users()));
-        let holder = loops.iter().rev().find(|found| users.iter().all(|user| found.blocks.contains(&user.block())));
+        users.extend(
+            users.clone().into_iter().filter(|user| user.is_offset()).flat_map(|user| user.users()),
+        );
+        let holder = loops
+            .iter()
+            .rev()
+            .find(|found| users.iter().all(|user| found.blocks.contains(&user.block())));
         if let Some(found) = holder {
             let b = Builder::before(module, found.blocks[0].start());
             b.intrinsic("llvm.lifetime.start", &[Type::pointer()], &[local]);
@@ -39,7 +44,9 @@ fn mark_remaining_scopes(module: &Module, function: Function) {
 
 /// Makes the path of a failed assertion rejoin the other, so that it is no way out of its loop.
 fn rejoin_failures(module: &Module, function: Function) {
-    let fails = |block: gangway_llvm::Block| block.terminator().is(Opcode::LLVMUnreachable) && block.phis().is_empty();
+    let fails = |block: gangway_llvm::Block| {
+        block.terminator().is(Opcode::LLVMUnreachable) && block.phis().is_empty()
+    };
     for block in function.blocks().into_iter().filter(|block| block.condition().is_some()) {
         let (failure, other) = match block.successors()[..] {
             [first, second] if fails(first) && !fails(second) => (first, second),
@@ -62,7 +69,11 @@ fn rejoin_failures(module: &Module, function: Function) {
 }
 
 /// Returns the prepared copy of the region's body.
-pub(crate) fn prepare(module: &Module, region: &Region, callees: &mut Callees) -> (Function, Inputs) {
+pub(crate) fn prepare(
+    module: &Module,
+    region: &Region,
+    callees: &mut Callees,
+) -> (Function, Inputs) {
     let function = region.body.duplicate();
     function.set_linkage(Linkage::Internal);
     function.remove_property("gangway.region");

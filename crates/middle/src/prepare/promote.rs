@@ -20,7 +20,8 @@ struct Fixed {
 
 impl Fixed {
     fn overlaps(&self, other: &Self) -> bool {
-        self.offset < other.offset + other.ty.size() as i64 && other.offset < self.offset + self.ty.size() as i64
+        self.offset < other.offset + other.ty.size() as i64
+            && other.offset < self.offset + self.ty.size() as i64
     }
     fn address(&self) -> Value {
         self.instruction.operand(self.instruction.is_store().into())
@@ -48,7 +49,9 @@ fn uses(module: &Module, pointer: Value) -> Uses {
                 found.is_record |= offset == Some(0) && user.indexed_type().is_struct();
                 let step = user.offset_terms(module).filter(|(terms, _)| terms.is_empty());
                 pending.push((user, offset.zip(step).map(|(offset, (_, step))| offset + step)));
-            } else if let Some(offset) = offset.filter(|_| is_access && !user.is_atomic() && !user.is_volatile()) {
+            } else if let Some(offset) =
+                offset.filter(|_| is_access && !user.is_atomic() && !user.is_volatile())
+            {
                 let ty = if user.is_load() { user.ty() } else { user.operand(0).ty() };
                 found.fixed.push(Fixed { instruction: user, offset, ty });
             } else if is_access || user.is_call() || user.is_atomic() {
@@ -79,31 +82,49 @@ struct Promotion<'a> {
 }
 
 /// Returns whether anything changed, in which case simplifying may uncover more.
-pub fn promote(module: &Module, function: Function, inputs: &mut Inputs, kind: ComputeKind) -> bool {
+pub fn promote(
+    module: &Module,
+    function: Function,
+    inputs: &mut Inputs,
+    kind: ComputeKind,
+) -> bool {
     let mut promotion = Promotion { module, function, inputs, kind };
     let pointers = Inputs::used(function).into_iter().filter(|(_, value)| value.ty().is_pointer());
     let (variables, objects): (Vec<_>, Vec<_>) = pointers.partition(|(index, _)| {
-        matches!(promotion.inputs.0[*index].about.storage, Storage::Number | Storage::Pointer | Storage::Reference)
+        matches!(
+            promotion.inputs.0[*index].about.storage,
+            Storage::Number | Storage::Pointer | Storage::Reference
+        )
     });
     // Variables go first, since each hides which object its accesses reach.
-    let count = variables.into_iter().filter(|(index, value)| promotion.variable(*index, *value)).count();
-    count > 0 || objects.into_iter().filter(|(index, value)| promotion.object(*index, *value)).count() > 0
+    let count =
+        variables.into_iter().filter(|(index, value)| promotion.variable(*index, *value)).count();
+    count > 0
+        || objects.into_iter().filter(|(index, value)| promotion.object(*index, *value)).count() > 0
 }
 
 impl Promotion<'_> {
     fn field(&mut self, parent: usize, access: &Fixed, shared: bool) -> Value {
         let holder = self.inputs.0[parent].about.clone();
-        let member = access.address().name().trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
+        let member =
+            access.address().name().trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
         let is_member = access.address().is_offset() && access.address().indexed_type().is_struct();
         let about = match holder.storage {
             Storage::Number | Storage::Pointer | Storage::Reference => holder,
             storage => {
                 let arrow = if storage == Storage::Value { "->" } else { "." };
                 let name = match member.as_str() {
-                    _ if !is_member || member.is_empty() => format!("{}{arrow}(member)", holder.name),
-                    member => format!("{}{arrow}{}", holder.name, member.split('.').next().unwrap_or(member)),
+                    _ if !is_member || member.is_empty() => {
+                        format!("{}{arrow}(member)", holder.name)
+                    }
+                    member => format!(
+                        "{}{arrow}{}",
+                        holder.name,
+                        member.split('.').next().unwrap_or(member)
+                    ),
                 };
-                let clause = if holder.clause == Clause::None { Clause::None } else { Clause::Part };
+                let clause =
+                    if holder.clause == Clause::None { Clause::None } else { Clause::Part };
                 Capture { name, clause, is_restrict: false, ..holder }
             }
         };
@@ -113,7 +134,13 @@ impl Promotion<'_> {
     }
 
     /// Moves the accesses of one field to a new local variable, and returns that.
-    fn localise(&mut self, parent: usize, accesses: &[Fixed], shared: bool, keeps_result: bool) -> Value {
+    fn localise(
+        &mut self,
+        parent: usize,
+        accesses: &[Fixed],
+        shared: bool,
+        keeps_result: bool,
+    ) -> Value {
         let first = accesses[0];
         let value = self.field(parent, &first, shared);
         let all = self.function.instructions();
@@ -130,8 +157,15 @@ impl Promotion<'_> {
             let final_value = self.field(parent, &first, true);
             let field = Inputs::index_of(final_value).expect("a field is an input");
             let about = self.inputs.0[field].about.clone();
-            let result = self.inputs.add(self.module, self.function, Origin::Result { field }, Type::pointer(), about);
-            self.inputs.0[Inputs::index_of(result).expect("it was just added")].is_tentative = !shared;
+            let result = self.inputs.add(
+                self.module,
+                self.function,
+                Origin::Result { field },
+                Type::pointer(),
+                about,
+            );
+            self.inputs.0[Inputs::index_of(result).expect("it was just added")].is_tentative =
+                !shared;
             for exit in all.into_iter().filter(|at| at.is(Opcode::LLVMRet)) {
                 let b = Builder::before(self.module, exit);
                 b.store(b.load(first.ty, local), result);
@@ -162,13 +196,15 @@ impl Promotion<'_> {
             Clause::None => (self.kind == ComputeKind::Kernels && about.read_later) || is_atomic,
             clause => clause != Clause::FirstPrivate,
         };
-        let fields = by_field(&found.fixed).filter(|all| !shared || all.iter().all(|field| field[0].ty.size() <= 8));
+        let fields = by_field(&found.fixed)
+            .filter(|all| !shared || all.iter().all(|field| field[0].ty.size() <= 8));
         let Some(fields) = fields.filter(|_| !in_memory) else {
             self.inputs.0[index].is_first_private = !shared;
             return false;
         };
         for field in &fields {
-            let may_be_reduced = about.clause == Clause::None && about.read_later && field[0].ty.size() <= 8;
+            let may_be_reduced =
+                about.clause == Clause::None && about.read_later && field[0].ty.size() <= 8;
             self.localise(index, field, shared, is_written && (shared || may_be_reduced));
         }
         !fields.is_empty()
@@ -181,19 +217,30 @@ impl Promotion<'_> {
         let trusts = self.kind == ComputeKind::Parallel || access.ty.is_pointer();
         let disturbs = |other: Value| {
             if other.is_call() {
-                let is_harmless = hint::is_hint(other) || other.never_returns() || other.callee_name().starts_with("llvm.lifetime");
+                let is_harmless = hint::is_hint(other)
+                    || other.never_returns()
+                    || other.callee_name().starts_with("llvm.lifetime");
                 let passes = other.arguments().iter().any(|argument| base(*argument) == pointer);
-                let is_local = other.only_touches_arguments() && other.arguments().first().is_some_and(|to| base(*to).is_alloca());
+                let is_local = other.only_touches_arguments()
+                    && other.arguments().first().is_some_and(|to| base(*to).is_alloca());
                 return passes || !(is_harmless || trusts || (is_local && !is_written));
             }
             if other.is(Opcode::LLVMFence) || !other.types_may_alias(access.instruction) {
                 return false;
             }
             let (through, varies) = target(other);
-            let is_result = self.inputs.of(through).is_some_and(|input| matches!(input.origin, Origin::Result { .. }));
+            let is_result = self
+                .inputs
+                .of(through)
+                .is_some_and(|input| matches!(input.origin, Origin::Result { .. }));
             match through == pointer {
                 true => varies || other.is_atomic() || other.is_volatile(),
-                false => !(through.is_alloca() || is_result || (varies && trusts) || (is_variable(through) && is_variable(pointer))),
+                false => {
+                    !(through.is_alloca()
+                        || is_result
+                        || (varies && trusts)
+                        || (is_variable(through) && is_variable(pointer)))
+                }
             }
         };
         let relevant = |other: &Value| other.may_write() || (is_written && other.may_read());
@@ -212,13 +259,17 @@ impl Promotion<'_> {
         }
         // Only an object that surely exists can be written to when the region did not.
         let exists = input.is_variable() || input.about.name == "this" || self.is_reference(index);
-        let is_small = found.others.is_empty() && fields.len() <= 2 && found.fixed.iter().all(|at| (0..16).contains(&at.offset));
+        let is_small = found.others.is_empty()
+            && fields.len() <= 2
+            && found.fixed.iter().all(|at| (0..16).contains(&at.offset));
         let mut changed = false;
         for field in fields.values() {
             let first = &field[0];
             let is_written = field.iter().any(|access| access.instruction.is_store());
             let clashes = |other: &Fixed| {
-                other.overlaps(first) && (other.offset, other.ty) != (first.offset, first.ty) && (is_written || other.instruction.is_store())
+                other.overlaps(first)
+                    && (other.offset, other.ty) != (first.offset, first.ty)
+                    && (is_written || other.instruction.is_store())
             };
             let suits = (found.is_record || is_small || first.ty.is_pointer())
                 && (1..=8).contains(&first.ty.size())
@@ -250,7 +301,9 @@ fn by_field(accesses: &[Fixed]) -> Option<Vec<Vec<Fixed>>> {
     let mut fields: Vec<Vec<Fixed>> = Vec::new();
     for access in accesses {
         match fields.iter_mut().find(|field| field[0].overlaps(access)) {
-            Some(field) if (field[0].offset, field[0].ty) == (access.offset, access.ty) => field.push(*access),
+            Some(field) if (field[0].offset, field[0].ty) == (access.offset, access.ty) => {
+                field.push(*access)
+            }
             Some(_) => return None,
             None if access.ty.is_array() || access.ty.is_struct() => return None,
             None => fields.push(vec![*access]),

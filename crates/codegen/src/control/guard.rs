@@ -1,0 +1,85 @@
+//! Tests a schedule's assumptions against the pointers and sizes of one launch.
+
+use super::Host;
+use super::evaluate::{Evaluator, Hull};
+use crate::emit::Copier;
+use crate::schedule::Schedule;
+use crate::segment::shared_fields;
+use gangway_llvm::{Type, Value};
+use gangway_middle::analysis::{Assumption, Meaning};
+use std::cell::Cell;
+use std::collections::HashMap;
+
+impl Host<'_> {
+    /// The device addresses that a loop may touch through `base`: its footprint if that is known,
+    /// or else the whole mapping.
+    fn extent(&self, copier: &Copier, root: usize, base: Value) -> [Value; 2] {
+        let (b, analysis) = (copier.b, copier.analysis);
+        let mapping = self
+            .known
+            .get(&base)
+            .and_then(|known| known.mapping)
+            .unwrap_or([Value::i64(0), Value::i64(i64::MAX)]);
+        let is_exact = Cell::new(Value::bool(true));
+        let find = |meaning| {
+            if let Meaning::Value { value, .. } = meaning {
+                for exact in shared_fields(analysis, value)
+                    .iter()
+                    .filter_map(|field| self.known[field].is_exact)
+                {
+                    is_exact.set(b.and(is_exact.get(), exact));
+                }
+            }
+            self.find(copier, meaning)
+        };
+        let evaluator = Evaluator { b, analysis, find: &find };
+        let footprint = || {
+            let ranges = analysis.ranges_in(root, base)?;
+            let hull = ranges.iter().try_fold(Hull::empty(), |hull, range| {
+                evaluator.widen(hull, range, Value::bool(true))
+            })?;
+            let (start, is_valid) =
+                (b.to_word(copier.find(base)?), b.and(hull.is_valid, is_exact.get()));
+            Some(
+                [(hull.low, 0), (hull.high, 1)]
+                    .map(|(offset, end)| b.select(is_valid, b.add(start, offset), mapping[end])),
+            )
+        };
+        footprint().unwrap_or(mapping)
+    }
+
+    /// A counter's or a value's copy on the host.
+    pub(super) fn find(&self, copier: &Copier, meaning: Meaning) -> Option<Value> {
+        match meaning {
+            Meaning::Counter(index) => {
+                self.counters.get(&index).map(|counter| copier.b.load(Type::i64(), *counter))
+            }
+            Meaning::Value { value, .. } => copier.find(value),
+        }
+    }
+
+    pub(super) fn assumptions_hold(&self, copier: &Copier, schedule: &Schedule) -> Value {
+        let b = copier.b;
+        let evaluator =
+            Evaluator { b, analysis: copier.analysis, find: &|meaning| self.find(copier, meaning) };
+        let mut extents = HashMap::new();
+        let mut holds = |assumption: &Assumption| match assumption {
+            Assumption::NotNegative(condition) => {
+                evaluator.holds(std::slice::from_ref(condition)).unwrap_or(Value::bool(false))
+            }
+            Assumption::Apart(first, second) => {
+                let mut extent = |base: &Value| {
+                    *extents
+                        .entry(*base)
+                        .or_insert_with(|| self.extent(copier, schedule.band.loops[0], *base))
+                };
+                let (first, second) = (extent(first), extent(second));
+                b.or(b.at_most(first[1], second[0]), b.at_most(second[1], first[0]))
+            }
+        };
+        schedule
+            .assumptions
+            .iter()
+            .fold(Value::bool(true), |all, assumption| b.and(all, holds(assumption)))
+    }
+}

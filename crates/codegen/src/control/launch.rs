@@ -1,0 +1,271 @@
+//! Chooses among a segment's kernels, launches one, and reads back what the host needs.
+
+use super::Host;
+use super::evaluate::Evaluator;
+use crate::emit::kernel::{encode, output_offsets};
+use crate::emit::{Copier, private};
+use crate::gpu;
+use crate::plan::Variant;
+use crate::schedule::{Band, Mapping, Schedule, Suits};
+use crate::segment::{Segment, is_shared_field, shared_fields};
+use gangway_abi::{Launch, RESERVED_SLOTS, entry};
+use gangway_llvm::{Builder, Type, Value};
+use gangway_middle::analysis::Node;
+use std::mem::offset_of;
+
+/// The iterations that a loop is taken to have when the host cannot tell.
+const GUESSED_TRIP: i64 = 64;
+/// The instructions that a call of an unseen function, or a division, is taken to be worth.
+const SLOW_INSTRUCTION: i64 = 20;
+
+impl Host<'_> {
+    /// About how many iterations a loop of the segment has; at most, if that varies.
+    fn trip(&self, copier: &Copier, segment: &Segment, index: usize) -> Option<Value> {
+        let (b, analysis) = (copier.b, copier.analysis);
+        let found = &analysis.tree.loops[index];
+        let trip = found.counted.as_ref()?.trip;
+        if !segment.instructions.contains(&trip) {
+            return copier.find(trip);
+        }
+        let outer = analysis.loops_up_to(found.parent, segment.root);
+        let last = analysis.extreme(
+            analysis.last_iterations[index].as_ref()?,
+            &outer,
+            true,
+            &mut Vec::new(),
+        )?;
+        let evaluator = Evaluator { b, analysis, find: &|meaning| self.find(copier, meaning) };
+        Some(b.max(b.add(evaluator.value(&last)?, Value::i64(1)), Value::i64(0)))
+    }
+
+    fn total(
+        &self,
+        copier: &Copier,
+        segment: &Segment,
+        band: &Band,
+        positions: &[usize],
+    ) -> Option<Value> {
+        positions.iter().try_fold(Value::i64(1), |all, at| {
+            Some(copier.b.mul(all, self.trip(copier, segment, band.loops[*at])?))
+        })
+    }
+
+    fn work(&self, copier: &Copier, segment: &Segment, index: usize) -> Value {
+        let b = copier.b;
+        let cost = |at: Value| {
+            let is_slow = at.is(gangway_llvm::Opcode::LLVMFDiv)
+                || at.is_atomic()
+                || at
+                    .callee()
+                    .is_some_and(|it| !it.is_intrinsic() && !gangway_middle::hint::is_hint(at));
+            let is_opaque = copier.analysis.accesses.opaque.contains(&at);
+            if is_opaque {
+                SLOW_INSTRUCTION * GUESSED_TRIP
+            } else if is_slow {
+                SLOW_INSTRUCTION
+            } else {
+                1
+            }
+        };
+        let part = |node: &Node| match *node {
+            Node::Block(block) => Value::i64(block.instructions().into_iter().map(cost).sum()),
+            Node::Loop(inner) => self.work(copier, segment, inner),
+        };
+        let body = copier.analysis.tree.loops[index]
+            .nodes
+            .iter()
+            .fold(Value::i64(0), |sum, node| b.add(sum, part(node)));
+        b.mul(body, self.trip(copier, segment, index).unwrap_or(Value::i64(GUESSED_TRIP)))
+    }
+
+    /// Zero if the device may have another value than the host's.
+    fn if_trusted(&self, copier: &Copier, band: &Band, extent: Value) -> Value {
+        let trips = band.loops.iter().map(|index| copier.analysis.tree.counted(*index).trip);
+        let fields = trips.flat_map(|trip| shared_fields(copier.analysis, trip));
+        // A member is nearly always the same on both sides; a present variable often is not.
+        let is_variable = |field: &Value| {
+            copier.analysis.inputs.of(*field).is_some_and(|it| !it.about.name.contains(['.', '>']))
+        };
+        let doubts = fields.filter(is_variable).filter_map(|field| self.known[&field].is_exact);
+        doubts.fold(extent, |extent, is_exact| copier.b.select(is_exact, extent, Value::i64(0)))
+    }
+
+    fn launch_kernel(
+        &self,
+        copier: &Copier,
+        segment: &Segment,
+        launch: Value,
+        plan: Option<(&Schedule, &Mapping)>,
+        kernel: Value,
+    ) {
+        let (b, analysis, zero) = (copier.b, copier.analysis, Value::i64(0));
+        let extent = |band: &Band, positions: &[usize]| {
+            let total = self
+                .total(copier, segment, band, positions)
+                .map_or(zero, |total| b.max(total, Value::i64(1)));
+            if positions.is_empty() { total } else { self.if_trusted(copier, band, total) }
+        };
+        let extents = match plan {
+            None => [Value::i64(1); 3],
+            Some((schedule, Mapping::Flat(_))) => {
+                gpu::axes(&schedule.band).map(|loops| extent(&schedule.band, loops))
+            }
+            Some((Schedule { band, .. }, _)) => {
+                [extent(band, &band.order), Value::i64(1), Value::i64(1)]
+            }
+        };
+        let on_gpu = gpu::privates(analysis, segment, plan);
+        let on_cpu =
+            private::privates(analysis, segment, plan.map(|(schedule, _)| schedule), false);
+        let hints = b.function().parameters();
+        let set = |offset: usize, values: &[Value]| {
+            values
+                .iter()
+                .enumerate()
+                .for_each(|(at, value)| _ = b.store(*value, b.field(launch, offset + 8 * at)));
+        };
+        set(offset_of!(Launch, extents), &extents);
+        set(offset_of!(Launch, inner_extent), &[zero]);
+        set(
+            offset_of!(Launch, work),
+            &[plan
+                .zip(segment.root)
+                .map_or(zero, |(_, root)| b.max(self.work(copier, segment, root), Value::i64(1)))],
+        );
+        set(offset_of!(Launch, num_gangs), &hints[1..4]);
+        set(
+            offset_of!(Launch, private_bytes),
+            &[
+                zero,
+                private::provided_bytes(copier, &on_gpu, true),
+                private::provided_bytes(copier, &on_gpu, false),
+            ],
+        );
+        set(
+            offset_of!(Launch, cpu_private_bytes),
+            &[private::provided_bytes(copier, &on_cpu, false)],
+        );
+        b.call_named(entry::LAUNCH, Type::void(), &[self.construct, kernel, launch]);
+    }
+
+    fn suits(
+        &self,
+        copier: &Copier,
+        segment: &Segment,
+        schedule: &Schedule,
+        suits: Suits,
+    ) -> Value {
+        let b = copier.b;
+        let total = |band: &Band| self.total(copier, segment, band, &band.order);
+        let inner = schedule
+            .inner
+            .iter()
+            .map(total)
+            .reduce(|most, more| Some(b.max(most?, more?)))
+            .flatten();
+        let rows = total(&schedule.band);
+        let at_least = |count: Option<Value>, least: Option<i64>| {
+            count.zip(least).map(|(count, least)| b.at_most(Value::i64(least), count))
+        };
+        let at_most = |count: Option<Value>, most: Option<i64>| {
+            most.map(|most| {
+                count.map_or(Value::bool(false), |count| b.at_most(count, Value::i64(most)))
+            })
+        };
+        let tests = [
+            at_least(rows, suits.least_rows),
+            at_most(rows, suits.most_rows),
+            at_least(inner, suits.least_inner),
+            at_most(inner, suits.most_inner),
+        ];
+        tests.into_iter().flatten().fold(Value::bool(true), |all, test| b.and(all, test))
+    }
+
+    fn launch_variant(
+        &self,
+        copier: &Copier,
+        segment: &Segment,
+        launch: Value,
+        variant: &Variant,
+        first: usize,
+    ) {
+        let (suits, mapping, kernel) = &variant.kernels[first];
+        let this = || {
+            self.launch_kernel(
+                copier,
+                segment,
+                launch,
+                variant.schedule.as_ref().zip(mapping.as_ref()),
+                *kernel,
+            )
+        };
+        match variant.schedule.as_ref().filter(|_| first + 1 < variant.kernels.len()) {
+            Some(schedule) => {
+                either(copier.b, self.suits(copier, segment, schedule, *suits), this, || {
+                    self.launch_variant(copier, segment, launch, variant, first + 1)
+                })
+            }
+            None => this(),
+        }
+    }
+
+    /// Returns the number of the exit that the segment's loop took, if it has several.
+    pub(super) fn launch(&self, copier: &Copier, position: usize) -> Option<Value> {
+        let (b, segment, plan) = (copier.b, &self.segments[position], &self.plans[position]);
+        let (offsets, bytes) = output_offsets(segment);
+        let waits = !offsets.is_empty() || segment.exits.len() > 1;
+        let results = match waits {
+            true => {
+                // Asked for once, since a loop of the host's may launch the segment many times.
+                let start = Builder::before(b.module, self.ready.terminator());
+                start.call_named(
+                    entry::RESULTS,
+                    Type::pointer(),
+                    &[self.construct, Value::i64(bytes as i64)],
+                )
+            }
+            false => Value::null(),
+        };
+        let mut words = [vec![Value::null(); RESERVED_SLOTS], vec![results]].concat();
+        for argument in &segment.arguments {
+            words.extend(encode(b, copier.get(*argument)));
+            words.extend(
+                is_shared_field(copier.analysis, *argument)
+                    .then(|| self.known[argument].own_copy)
+                    .flatten(),
+            );
+        }
+        let (arguments, launch) = (
+            b.local(Type::i64().array(words.len() as u64)),
+            b.local(Type::bytes(size_of::<Launch>() as u64)).aligned(8),
+        );
+        words
+            .iter()
+            .enumerate()
+            .for_each(|(slot, word)| _ = b.store(*word, b.field(arguments, 8 * slot)));
+        b.store(arguments, b.field(launch, offset_of!(Launch, arguments)));
+        b.store(
+            Value::i64(words.len() as i64),
+            b.field(launch, offset_of!(Launch, argument_count)),
+        );
+
+        let run = |variant: &Variant| self.launch_variant(copier, segment, launch, variant, 0);
+        match (&plan[..], &plan[0].schedule) {
+            ([best, safe], Some(schedule)) => {
+                either(b, self.assumptions_hold(copier, schedule), || run(best), || run(safe))
+            }
+            _ => run(&plan[0]),
+        }
+        if waits {
+            b.call_named(entry::FINISH, Type::void(), &[self.construct]);
+        }
+        for (output, offset) in segment.outputs.iter().zip(offsets) {
+            copier.set(*output, b.load(output.ty(), b.field(results, offset)));
+        }
+        (segment.exits.len() > 1).then(|| b.load(Type::i64(), results))
+    }
+}
+
+fn either(b: &Builder, condition: Value, yes: impl FnOnce(), no: impl FnOnce()) {
+    b.choose(condition, || (yes(), Vec::new()).1, || (no(), Vec::new()).1);
+}

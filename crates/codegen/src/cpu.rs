@@ -1,0 +1,192 @@
+//! Kernels for CPU threads. Each gang takes a contiguous share of a band, and LLVM vectorises it.
+
+use crate::emit::accumulate::{load_state, state_at, store_state};
+use crate::emit::private::{self, Tallies};
+use crate::emit::tile::{Point, Tiler};
+use crate::emit::{self, Copier, Kernel};
+use crate::schedule::{Jam, Schedule, TALLY_BYTES};
+use crate::segment::Segment;
+use gangway_abi::PARTIALS_OFFSET;
+use gangway_llvm::{AtomicOp, Builder, Function, Module, Type, Value};
+use gangway_middle::analysis::Analysis;
+
+/// What each of [`gangway_abi::Kernel::cpu`] is built for.
+const LEVELS: [&str; 3] = ["x86-64", "x86-64-v3", "x86-64-v4"];
+
+/// The entries for the first `levels` instruction sets.
+pub fn entries(
+    module: &Module,
+    name: &str,
+    analysis: &Analysis,
+    segment: &Segment,
+    schedule: Option<&Schedule>,
+    levels: usize,
+    lines: bool,
+) -> Vec<Function> {
+    let unaliased = schedule.map_or(&[][..], |schedule| &schedule.unaliased);
+    let kernel = Kernel::new(
+        module,
+        &format!("{name}.cpu"),
+        analysis,
+        segment,
+        unaliased,
+        &[Type::i64(); 2],
+    );
+    let b = Builder::at_end(module, kernel.function.entry());
+    let copier = Copier::new(&b, analysis);
+    kernel.prologue(&copier);
+    let privates = private::privates(analysis, segment, schedule, false);
+    let own = b.offset(
+        kernel.private_memory(),
+        b.mul(kernel.more(0), private::provided_bytes(&copier, &privates, false)),
+    );
+    private::place(&copier, &privates, own, |bytes| private::on_stack(&b, bytes));
+    match schedule {
+        Some(schedule) => parallel(&kernel, &copier, schedule),
+        None => kernel.sequential(&copier),
+    }
+    kernel.settle_lines(lines);
+    // Inlined into its entry, the kernel would keep less of what its parameters promise.
+    kernel.function.add_attributes(&["noinline"]);
+    let copies: Vec<_> = (0..levels)
+        .map(|level| if level == 0 { kernel.function } else { kernel.function.duplicate() })
+        .collect();
+    let finish = |(function, level): (Function, &str)| {
+        let entry = emit::array_entry(module, function, kernel.slots);
+        for part in [function, entry] {
+            part.set_property("target-cpu", level);
+            part.set_property("tune-cpu", "generic");
+        }
+        entry
+    };
+    copies.into_iter().zip(LEVELS).map(finish).collect()
+}
+
+fn parallel(kernel: &Kernel, copier: &Copier, schedule: &Schedule) {
+    let (b, gang, gangs) = (copier.b, kernel.more(0), kernel.more(1));
+    let everything = [Value::i64(0), Value::i64(1)];
+    private::start_arrays(kernel, copier, schedule);
+    let sums =
+        schedule.tallies.iter().map(|tally| (tally, private::on_stack(b, TALLY_BYTES))).collect();
+    let tallies = Tallies { sums, is_shared: false };
+    tallies.clear(b, everything);
+    let tiler = Tiler { copier, band: &schedule.band, rules: &tallies };
+    let state = share(&tiler, &schedule.cpu_jam, gang, gangs);
+    tallies.merge(copier, everything);
+    private::merge_arrays(copier, schedule);
+
+    // The gang that finishes last adds up all the partial results, in the gangs' order.
+    if !state.is_empty() {
+        let (counter, partials) =
+            (kernel.scratch(), b.field(kernel.scratch(), PARTIALS_OFFSET as usize));
+        store_state(b, &state, state_at(b, partials, gang, &state));
+        b.fence();
+        let earlier = b.atomic(AtomicOp::LLVMAtomicRMWBinOpAdd, counter, Value::i32(1));
+        b.when(b.equal(b.add(b.resize(earlier, Type::i64(), false), Value::i64(1)), gangs), || {
+            b.fence();
+            b.store(Value::i32(0), counter);
+            let accumulators = tiler.accumulators();
+            let total = b.count(
+                [Value::i64(0), gangs, Value::i64(1)],
+                &accumulators.identity(),
+                |other, total| {
+                    accumulators.combine(
+                        &total,
+                        &load_state(b, &state, state_at(b, partials, other, &state)),
+                    )
+                },
+            );
+            accumulators.conclude(&total);
+            kernel.epilogue(copier);
+        });
+    }
+    b.finish();
+}
+
+/// Runs a gang's share of the band: some whole rows, or some columns of every row if rows are few.
+fn share(tiler: &Tiler, jam: &Jam, gang: Value, gangs: Value) -> Vec<Value> {
+    let (b, order) = (tiler.copier.b, &tiler.band.order);
+    let (column, outer) = (order[0], &order[1..]);
+    let one = Value::i64(1);
+    let groups = |position: usize| {
+        let factor = Value::i64(jam.factor(position).into());
+        b.udiv(b.add(tiler.trip(position), b.sub(factor, one)), factor)
+    };
+    let part = |count: Value, number: Value| b.udiv(b.mul(count, number), gangs);
+    let own = |count: Value| [part(count, gang), part(count, b.add(gang, one))];
+    let rows =
+        outer.iter().map(|position| groups(*position)).fold(one, |all, more| b.mul(all, more));
+    let is_short = tiler.trip(column).as_int().is_some_and(|trip| trip <= 64);
+    let splits_rows = match outer {
+        [] => Value::bool(false),
+        _ if is_short => Value::bool(true),
+        _ => b.not(b.below(rows, b.min(b.mul(gangs, Value::i64(4)), tiler.trip(column)))),
+    };
+    let pick = |yes: [Value; 2], no: [Value; 2]| {
+        [0, 1].map(|end| b.select(splits_rows, yes[end], no[end]))
+    };
+    let [first_row, end_row] = pick(own(rows), [Value::i64(0), rows]);
+    let width = Value::i64(jam.factor(column).into());
+    let columns = own(groups(column)).map(|group| b.min(b.mul(group, width), tiler.trip(column)));
+    let columns = pick([Value::i64(0), tiler.trip(column)], columns);
+
+    b.count([first_row, end_row, one], &tiler.accumulators().identity(), |mut row, state| {
+        let mut point = tiler.origin();
+        for (rank, position) in outer.iter().enumerate() {
+            let group = if rank + 1 == outer.len() { row } else { b.urem(row, groups(*position)) };
+            point.numbers[*position] = b.mul(group, Value::i64(jam.factor(*position).into()));
+            row = b.udiv(row, groups(*position));
+        }
+        if jam.lanes() == 1 {
+            return plain_row(tiler, &point, columns, &state);
+        }
+        let ends: Vec<_> = jam
+            .factors
+            .iter()
+            .map(|(at, _)| if *at == column { columns[1] } else { tiler.trip(*at) })
+            .collect();
+        b.count([columns[0], columns[1], width], &state, |number, state| {
+            tiler.clipped(
+                &tiler.moved(&point, &[column], number),
+                jam,
+                &vec![one; ends.len()],
+                &ends,
+                &state,
+            )
+        })
+    })
+}
+
+/// A loop whose indices step as the source's do, which is the form that vectorises.
+fn plain_row(tiler: &Tiler, row: &Point, [first, end]: [Value; 2], state: &[Value]) -> Vec<Value> {
+    let (tree, column) = (&tiler.copier.analysis.tree, tiler.band.order[0]);
+    let (index, outermost) = (tiler.band.loops[column], &tree.loops[tiler.band.loops[0]]);
+    let inductions = tree
+        .counted(index)
+        .inductions
+        .iter()
+        .filter(|it| !outermost.defines(it.start) && !outermost.defines(it.step));
+    let inductions: Vec<_> = inductions.collect();
+    let starts: Vec<_> =
+        inductions.iter().map(|induction| tiler.value_at(induction, first)).collect();
+    let last = tiler.copier.b.count(
+        [first, end, Value::i64(1)],
+        &[&starts, state].concat(),
+        |number, all| {
+            let (indices, state) = all.split_at(starts.len());
+            let mut point = tiler.moved(row, &[column], number);
+            point.stepped = inductions
+                .iter()
+                .map(|induction| induction.phi)
+                .zip(indices.iter().copied())
+                .collect();
+            let state = tiler.one(&point, state);
+            let next = inductions
+                .iter()
+                .zip(indices)
+                .map(|(induction, value)| tiler.advanced(index, induction, *value, Value::i64(1)));
+            next.chain(state).collect()
+        },
+    );
+    last[starts.len()..].to_vec()
+}

@@ -1,0 +1,234 @@
+//! Kernels for a GPU's threads. They stride over their loops, so any grid gives the right answer.
+
+pub mod legality;
+mod libm;
+pub mod nvptx;
+mod primitives;
+mod reduce;
+mod team;
+
+pub use primitives::Target;
+
+use crate::emit::private::{self, Private, Tallies};
+use crate::emit::tile::{NO_UNROLLING, Point, Tiler};
+use crate::emit::{self, Copier, Kernel};
+use crate::schedule::{Band, Jam, Mapping, Schedule, TALLY_BYTES, WARP};
+use crate::segment::Segment;
+use gangway_llvm::{Builder, Function, Module, Type, Value};
+use gangway_middle::analysis::Analysis;
+use primitives::{Gpu, Id};
+use team::Team;
+
+/// A block's variables may take this much shared memory; every card has 48 KiB.
+const MOST_SHARED_BYTES: u64 = 32 << 10;
+
+pub struct GpuKernel {
+    pub function: Function,
+    pub shared_bytes: u64,
+    pub cooperates: bool,
+}
+
+/// The block of a kernel whose teams have `width` threads.
+pub fn team_block(width: u32) -> [u32; 2] {
+    [width, if width > WARP { 1 } else { 128 / width }]
+}
+
+/// The band's loops that lie along x, y and z.
+pub fn axes(band: &Band) -> [&[usize]; 3] {
+    let (x, rest) = band.order.split_at(1);
+    let (y, z) = rest.split_at(rest.len().min(1));
+    [x, y, z]
+}
+
+/// A kernel's private memory. What a block's shared memory cannot hold, the runtime provides.
+pub fn privates(
+    analysis: &Analysis,
+    segment: &Segment,
+    plan: Option<(&Schedule, &Mapping)>,
+) -> Vec<Private> {
+    let rows = match plan {
+        Some((_, Mapping::Teams { width })) => Some(u64::from(team_block(*width)[1])),
+        _ => None,
+    };
+    let mut all =
+        private::privates(analysis, segment, plan.map(|(schedule, _)| schedule), rows.is_some());
+    let mut shared = 0;
+    for private in all.iter_mut().filter(|private| private.is_teams) {
+        let bytes = private
+            .fixed_bytes
+            .map_or(u64::MAX, |bytes| bytes.next_multiple_of(16) * rows.unwrap_or(1));
+        if bytes <= MOST_SHARED_BYTES - shared {
+            shared += bytes;
+        } else {
+            private.fixed_bytes = None;
+        }
+    }
+    all
+}
+
+/// With no `plan`, one thread runs the segment.
+pub fn kernel(
+    module: &Module,
+    name: &str,
+    target: Target,
+    analysis: &Analysis,
+    segment: &Segment,
+    plan: Option<(&Schedule, &Mapping)>,
+    lines: bool,
+) -> GpuKernel {
+    let is_emulated = target == Target::Emulator;
+    // Threads of a team read each other's stores, which `noalias` would let LLVM hide.
+    let is_kept = |base: &Value| {
+        matches!(plan, Some((_, Mapping::Flat(_))))
+            || !analysis.accesses.all.iter().any(|it| it.base == *base && it.writes)
+    };
+    let unaliased: Vec<_> = plan
+        .iter()
+        .flat_map(|(schedule, _)| schedule.unaliased.iter().copied())
+        .filter(is_kept)
+        .collect();
+    let more = if is_emulated { vec![Type::pointer()] } else { vec![] };
+    let kernel = Kernel::new(
+        module,
+        &if is_emulated { format!("{name}.emulated") } else { name.into() },
+        analysis,
+        segment,
+        &unaliased,
+        &more,
+    );
+    let b = Builder::at_end(module, kernel.function.entry());
+    let block = match plan {
+        Some((_, Mapping::Teams { width })) => Some(team_block(*width)),
+        Some(_) => None,
+        None => Some([1, 1]),
+    };
+    let gpu = Gpu::new(&b, is_emulated.then(|| kernel.more(0)), block);
+    let copier = Copier::new(&b, analysis);
+    kernel.prologue(&copier);
+    place_privates(&gpu, &kernel, &copier, privates(analysis, segment, plan));
+    match plan {
+        Some((schedule, mapping)) => parallel(&gpu, &kernel, &copier, schedule, mapping),
+        None => kernel.sequential(&copier),
+    }
+    kernel.settle_lines(lines);
+    let mut function = kernel.function;
+    function.add_attributes(&["convergent"]);
+    if is_emulated {
+        legality::trap_instead_of_exiting(module, function);
+        function = emit::array_entry(module, function, kernel.slots);
+    } else if let Some([x, y]) = block {
+        function.set_property("nvvm.maxntid", &(x * y).to_string());
+    }
+    legality::answer_on_device(module, kernel.function, target);
+    GpuKernel { function, shared_bytes: gpu.shared_bytes.get(), cooperates: gpu.cooperates.get() }
+}
+
+/// Rows' memory comes first in what the runtime provides, then threads'.
+fn place_privates(gpu: &Gpu, kernel: &Kernel, copier: &Copier, all: Vec<Private>) {
+    let b = gpu.b;
+    let [row_bytes, thread_bytes] =
+        [true, false].map(|is_teams| private::provided_bytes(copier, &all, is_teams));
+    let (teams, threads): (Vec<_>, Vec<_>) = all.into_iter().partition(|private| private.is_teams);
+    let ([thread, per_block], [block, blocks]) = (gpu.thread_in_block(), gpu.block_in_grid());
+    let (row, rows) = (gpu.id(Id::Thread, 1), gpu.id(Id::BlockSize, 1));
+    let of_row =
+        b.offset(kernel.private_memory(), b.mul(b.add(b.mul(block, rows), row), row_bytes));
+    private::place(copier, &teams, of_row, |bytes| {
+        let each = Type::bytes(bytes.next_multiple_of(16));
+        b.element(each, gpu.shared(each.size() * rows.as_int().unwrap_or(1) as u64), row)
+    });
+    let before = b.add(
+        b.mul(b.mul(blocks, rows), row_bytes),
+        b.mul(b.add(b.mul(block, per_block), thread), thread_bytes),
+    );
+    private::place(copier, &threads, b.offset(kernel.private_memory(), before), |bytes| {
+        private::on_stack(b, bytes)
+    });
+}
+
+fn parallel(gpu: &Gpu, kernel: &Kernel, copier: &Copier, schedule: &Schedule, mapping: &Mapping) {
+    let (b, band) = (gpu.b, &schedule.band);
+    let accumulators = emit::Accumulators::new(copier, band);
+    let state = match mapping {
+        Mapping::Flat(jam) => {
+            private::start_arrays(kernel, copier, schedule);
+            let tallies = Tallies {
+                sums: schedule
+                    .tallies
+                    .iter()
+                    .map(|tally| (tally, gpu.shared(TALLY_BYTES)))
+                    .collect(),
+                is_shared: true,
+            };
+            let meet = || {
+                if !tallies.sums.is_empty() {
+                    gpu.barrier()
+                }
+            };
+            tallies.clear(b, gpu.thread_in_block());
+            meet();
+            let tiler = Tiler { copier, band, rules: &tallies };
+            let state =
+                stride(gpu, &tiler, jam, &axes(band), &tiler.origin(), &accumulators.identity());
+            meet();
+            tallies.merge(copier, gpu.thread_in_block());
+            private::merge_arrays(copier, schedule);
+            state
+        }
+        Mapping::Teams { width } => {
+            let team = Team { gpu, width: *width, bands: &schedule.inner };
+            let tiler = Tiler { copier, band, rules: &team };
+            let rows = gpu.id(Id::BlockSize, 1);
+            let first = b.add(b.mul(gpu.id(Id::Block, 0), rows), gpu.id(Id::Thread, 1));
+            let share = [first, tiler.total(&band.order), b.mul(gpu.id(Id::GridSize, 0), rows)];
+            let state =
+                b.count_with(NO_UNROLLING, share, &accumulators.identity(), |number, state| {
+                    tiler.one(&tiler.moved(&tiler.origin(), &band.order, number), &state)
+                });
+            // Every thread of a team has the same partial result, and it counts once.
+            state
+                .into_iter()
+                .zip(accumulators.identity())
+                .map(|(own, none)| b.select(team.is_leader(), own, none))
+                .collect()
+        }
+    };
+    if !state.is_empty() {
+        reduce::across_grid(gpu, kernel, copier, &accumulators, &state);
+    }
+    b.finish();
+}
+
+/// Loops over the thread's iterations along `axes`, the last outermost. Along x, the iterations
+/// that it runs together lie a block apart, so that each access of a warp stays contiguous.
+fn stride(
+    gpu: &Gpu,
+    tiler: &Tiler,
+    jam: &Jam,
+    axes: &[&[usize]],
+    point: &Point,
+    state: &[Value],
+) -> Vec<Value> {
+    let b = gpu.b;
+    let Some((loops, inner)) = axes.split_last() else {
+        let gap = |(position, _): &(usize, u32)| {
+            if *position == tiler.band.order[0] { gpu.id(Id::BlockSize, 0) } else { Value::i64(1) }
+        };
+        let (gaps, ends): (Vec<_>, Vec<_>) =
+            jam.factors.iter().map(|it| (gap(it), tiler.trip(it.0))).unzip();
+        return tiler.clipped(point, jam, &gaps, &ends, state);
+    };
+    let axis = inner.len();
+    if loops.is_empty() {
+        return stride(gpu, tiler, jam, inner, point, state);
+    }
+    let factor = Value::i64(jam.factor(loops[0]).into());
+    let per_block = b.mul(gpu.id(Id::BlockSize, axis), factor);
+    let own =
+        if axis == 0 { gpu.id(Id::Thread, 0) } else { b.mul(gpu.id(Id::Thread, axis), factor) };
+    let first = b.add(b.mul(gpu.id(Id::Block, axis), per_block), own);
+    let share = [first, tiler.total(loops), b.mul(gpu.id(Id::GridSize, axis), per_block)];
+    b.count_with(NO_UNROLLING, share, state, |number, state| {
+        stride(gpu, tiler, jam, inner, &tiler.moved(point, loops, number), &state)
+    })
+}

@@ -1,0 +1,235 @@
+//! Retargets kernels that were built in the host's module, and makes their PTX and cubins.
+
+use super::libm;
+use crate::Options;
+use crate::records::closure;
+use gangway_llvm::{AtomicOp, Builder, Function, Linkage, Module, Opcode, PtxTarget, Type, Value};
+use std::process::Command;
+
+/// The oldest cards that the default PTX runs on.
+const OLDEST: u32 = 50;
+/// The first with an atomic addition of doubles.
+const DOUBLE_ATOMICS: u32 = 60;
+
+pub struct Image {
+    pub capability: u32,
+    pub is_cubin: bool,
+    pub bytes: Vec<u8>,
+}
+
+/// The oldest PTX version that has both the capability and the synchronising shuffles.
+fn ptx_version(capability: u32) -> u32 {
+    match capability {
+        ..=75 => 63,
+        76..=80 => 70,
+        81..=86 => 71,
+        87 => 74,
+        88..=90 => 78,
+        91..=101 => 86,
+        120 => 87,
+        _ => 88,
+    }
+}
+
+fn read_library(path: &std::path::Path) -> Result<Module, String> {
+    let bytes =
+        std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    Module::parse_lazily(&bytes)
+}
+
+/// `vprintf` takes the arguments in one buffer, each at its natural alignment.
+fn call_vprintf(b: &Builder, arguments: &[Value]) -> Value {
+    let mut end = 0u64;
+    let mut place = |argument: &Value| {
+        let offset = end.next_multiple_of(argument.ty().size());
+        end = offset + argument.ty().size();
+        offset
+    };
+    let offsets: Vec<_> = arguments[1..].iter().map(&mut place).collect();
+    let buffer = b.local(Type::bytes(end.max(1))).aligned(8);
+    for (argument, offset) in arguments[1..].iter().zip(offsets) {
+        b.store(*argument, b.field(buffer, offset as usize));
+    }
+    b.call_named("vprintf", Type::i32(), &[arguments[0], buffer])
+}
+
+/// Replaces what only the host has, and says what the host took for granted.
+fn adapt(module: &Module, function: Function) {
+    for key in ["target-cpu", "target-features", "tune-cpu", "frame-pointer", "probe-stack"] {
+        function.remove_property(key);
+    }
+    function.remove_attributes(&["ssp", "sspstrong", "sspreq", "uwtable"]);
+    function.add_attributes(&["nounwind"]);
+    for instruction in function.instructions() {
+        let b = Builder::before(module, instruction);
+        let is_library = instruction
+            .callee()
+            .is_some_and(|callee| callee.is_declaration() && !callee.is_intrinsic());
+        match instruction.callee_name().as_str() {
+            "printf" => instruction.replace_and_erase(call_vprintf(&b, &instruction.arguments())),
+            "__assert_fail" => {
+                b.call_named(
+                    "__assertfail",
+                    Type::void(),
+                    &[instruction.arguments(), vec![Value::i64(1)]].concat(),
+                );
+                instruction.erase();
+            }
+            _ if is_library && instruction.never_returns() => {
+                b.intrinsic("llvm.trap", &[], &[]);
+                instruction.erase();
+            }
+            _ if instruction.is(Opcode::LLVMFence) => {
+                b.intrinsic("llvm.nvvm.membar.gl", &[], &[]);
+                instruction.erase();
+            }
+            // An OpenACC atomic orders nothing, and involves no other device.
+            _ if instruction.is_atomic() => instruction.make_relaxed("device"),
+            _ => {}
+        }
+    }
+}
+
+/// A module of the kernels alone, with the device library and still the host's target.
+fn separate(host: &Module, kernels: &[Function], options: &Options) -> Result<Module, String> {
+    let module = host.copy_defining(&closure(kernels.iter().map(|kernel| **kernel), |_| true));
+    module.drop_inline_assembly();
+    if !options.line_info {
+        module.strip_debug_info();
+    }
+    module
+        .globals()
+        .into_iter()
+        .filter(|global| global.name().starts_with("llvm."))
+        .for_each(Value::delete_global);
+    for kernel in kernels {
+        let copy = module.function(&kernel.name()).expect("the kernel was copied");
+        copy.set_linkage(Linkage::External);
+        // With the host's library in view, this turns `pow(x, 2)` and its like into arithmetic.
+        copy.run_passes("sroa,early-cse,instcombine<no-verify-fixpoint>");
+    }
+    module.run_passes("globaldce,strip-dead-prototypes");
+    module.link_needed(read_library(&options.device_library)?)?;
+    Ok(module)
+}
+
+fn compile(
+    module: Module,
+    kernels: &[Function],
+    capability: u32,
+    options: &Options,
+) -> Result<String, String> {
+    let target = PtxTarget::new(capability, ptx_version(capability));
+    target.adopt(&module);
+    let is_kernel = |value: Value| kernels.iter().any(|kernel| kernel.name() == value.name());
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        adapt(&module, function);
+        if is_kernel(*function) {
+            function.set_ptx_kernel();
+            options
+                .most_registers
+                .into_iter()
+                .for_each(|most| function.set_property("nvvm.maxnreg", &most.to_string()));
+        }
+    }
+    let mut pipeline = "nvvm-reflect,default<O3>";
+    // Optimising can make new calls of intrinsics, so look again.
+    let mut is_first = true;
+    while libm::redirect(&module) || is_first {
+        let is_needed = module
+            .functions()
+            .iter()
+            .any(|it| it.is_declaration() && it.name().starts_with("__nv_"));
+        if is_needed {
+            let libdevice = read_library(&options.libdevice)?;
+            target.adopt(&libdevice);
+            module.link_needed(libdevice)?;
+        }
+        let definitions = module.functions().into_iter().map(|it| *it).chain(module.globals());
+        for (number, value) in
+            definitions.filter(|it| !it.is_declaration() && !is_kernel(*it)).enumerate()
+        {
+            value.set_linkage(Linkage::Internal);
+            value.set_section("");
+            if !value.name().starts_with("__nv_") {
+                value.set_name(&format!(
+                    "{}_{number}",
+                    value.name().replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+                ));
+            }
+        }
+        target.run_passes(&module, pipeline);
+        (pipeline, is_first) = ("nvvm-reflect,always-inline,globaldce", false);
+    }
+    target.emit(&module)
+}
+
+fn assemble(ptx: &str, capability: u32, options: &Options) -> Result<Vec<u8>, String> {
+    let run = || {
+        let folder = tempfile::tempdir()?;
+        std::fs::write(folder.path().join("kernels.ptx"), ptx)?;
+        let mut ptxas = Command::new(std::path::absolute(&options.ptxas)?);
+        ptxas.current_dir(folder.path()).arg(format!("-arch=sm_{capability}")).args([
+            "kernels.ptx",
+            "-o",
+            "kernels.cubin",
+        ]);
+        let output = ptxas
+            .args(options.line_info.then_some("-lineinfo"))
+            .args((!options.fma).then_some("--fmad=false"))
+            .output()?;
+        if !output.status.success() {
+            return Err(std::io::Error::other(String::from_utf8_lossy(&output.stderr)));
+        }
+        std::fs::read(folder.path().join("kernels.cubin"))
+    };
+    run().map_err(|error| format!("ptxas failed for sm_{capability}: {error}"))
+}
+
+/// PTX for the oldest card asked for and for any that gains from newer instructions, then a cubin
+/// for each card asked for.
+pub fn images(
+    host: &Module,
+    kernels: &[Function],
+    options: &Options,
+) -> Result<Vec<Image>, String> {
+    let module = separate(host, kernels, options)?;
+    let adds_doubles = |at: Value| {
+        at.is(Opcode::LLVMAtomicRMW)
+            && at.ty() == Type::f64()
+            && at.atomic_operation() == AtomicOp::LLVMAtomicRMWBinOpFAdd
+    };
+    let mut levels = vec![options.capabilities.iter().copied().min().unwrap_or(OLDEST)];
+    if levels[0] < DOUBLE_ATOMICS
+        && module.functions().into_iter().flat_map(Function::instructions).any(adds_doubles)
+    {
+        levels.push(DOUBLE_ATOMICS);
+    }
+    let everything: Vec<_> =
+        module.functions().into_iter().map(|it| *it).chain(module.globals()).collect();
+    let mut texts = Vec::new();
+    for capability in levels {
+        texts.push((
+            capability,
+            compile(module.copy_defining(&everything), kernels, capability, options)?,
+        ));
+    }
+    let ptx = |(capability, text): &(u32, String)| Image {
+        capability: *capability,
+        is_cubin: false,
+        bytes: [text.as_bytes(), b"\0"].concat(),
+    };
+    let mut images: Vec<_> = texts.iter().map(ptx).collect();
+    for capability in options.capabilities.iter().copied() {
+        let (_, text) = texts
+            .iter()
+            .rfind(|(level, _)| *level <= capability)
+            .expect("the first is for the oldest");
+        images.push(Image {
+            capability,
+            is_cubin: true,
+            bytes: assemble(text, capability, options)?,
+        });
+    }
+    Ok(images)
+}

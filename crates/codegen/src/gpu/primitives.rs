@@ -1,0 +1,159 @@
+//! The few operations that GPU kernels are written in, for NVPTX and for the emulator.
+
+use gangway_abi::{ThreadIds, entry};
+use gangway_llvm::{Builder, Opcode, Type, Value};
+use std::cell::Cell;
+use std::mem::offset_of;
+
+const SHARED_SPACE: u32 = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Nvptx,
+    Emulator,
+}
+
+#[derive(Clone, Copy)]
+pub enum Id {
+    Thread,
+    Block,
+    BlockSize,
+    GridSize,
+}
+
+pub struct Gpu<'a> {
+    pub b: &'a Builder<'a>,
+    /// The emulator's [`ThreadIds`]; `None` for NVPTX.
+    ids: Option<Value>,
+    /// The block's x and y, if the kernel fixes them.
+    block: Option<[u32; 2]>,
+    pub shared_bytes: Cell<u64>,
+    pub cooperates: Cell<bool>,
+}
+
+impl<'a> Gpu<'a> {
+    pub fn new(b: &'a Builder<'a>, ids: Option<Value>, block: Option<[u32; 2]>) -> Self {
+        Self { b, ids, block, shared_bytes: Cell::new(0), cooperates: Cell::new(false) }
+    }
+
+    /// An `i64`. Blocks are flat along z.
+    pub fn id(&self, id: Id, axis: usize) -> Value {
+        let b = self.b;
+        let (register, field) = match (id, axis, self.block) {
+            (Id::Thread, 2, _) => return Value::i64(0),
+            (Id::BlockSize, 2, _) => return Value::i64(1),
+            (Id::BlockSize, _, Some(block)) => return Value::i64(block[axis].into()),
+            (Id::Thread, _, Some(block)) if block[axis] == 1 => return Value::i64(0),
+            (Id::Thread, ..) => ("tid", offset_of!(ThreadIds, thread)),
+            (Id::Block, ..) => ("ctaid", offset_of!(ThreadIds, block)),
+            (Id::BlockSize, ..) => ("ntid", offset_of!(ThreadIds, block_size)),
+            (Id::GridSize, ..) => ("nctaid", offset_of!(ThreadIds, grid_size)),
+        };
+        let narrow = match self.ids {
+            Some(ids) => b.load(Type::i32(), b.field(ids, field + 4 * axis)),
+            None => b.intrinsic(
+                &format!("llvm.nvvm.read.ptx.sreg.{register}.{}", ["x", "y", "z"][axis]),
+                &[],
+                &[],
+            ),
+        };
+        b.resize(narrow, Type::i64(), false)
+    }
+
+    /// The number of a thread in its block or of a block in its grid, and how many there are.
+    fn linear(&self, id: Id, size: Id) -> [Value; 2] {
+        let b = self.b;
+        let inward = |[number, count]: [Value; 2], axis| {
+            [
+                b.add(b.mul(number, self.id(size, axis)), self.id(id, axis)),
+                b.mul(count, self.id(size, axis)),
+            ]
+        };
+        [1, 0].into_iter().fold([self.id(id, 2), self.id(size, 2)], inward)
+    }
+
+    pub fn thread_in_block(&self) -> [Value; 2] {
+        self.linear(Id::Thread, Id::BlockSize)
+    }
+
+    pub fn block_in_grid(&self) -> [Value; 2] {
+        self.linear(Id::Block, Id::GridSize)
+    }
+
+    /// New memory that the block's threads share.
+    pub fn shared(&self, bytes: u64) -> Value {
+        let (b, offset) = (self.b, self.shared_bytes.get());
+        self.shared_bytes.set(offset + bytes.next_multiple_of(16));
+        if let Some(ids) = self.ids {
+            return b.field(
+                b.load(Type::pointer(), b.field(ids, offset_of!(ThreadIds, shared))),
+                offset as usize,
+            );
+        }
+        let memory =
+            b.module.add_global("gangway_shared", Type::bytes(bytes), SHARED_SPACE).aligned(16);
+        memory.set_initializer(Type::bytes(bytes).undefined());
+        b.cast(Opcode::LLVMAddrSpaceCast, memory, Type::pointer())
+    }
+
+    pub fn barrier(&self) {
+        self.cooperates.set(true);
+        match self.ids {
+            Some(_) => self.emulated(entry::EMULATOR_BARRIER, Type::void(), &[]),
+            None => {
+                self.b.intrinsic("llvm.nvvm.barrier.cta.sync.aligned.all", &[], &[Value::i32(0)])
+            }
+        };
+    }
+
+    fn emulated(&self, name: &str, result: Type, arguments: &[Value]) -> Value {
+        let call = self.b.call_named(name, result, arguments);
+        call.callee().expect("the call is direct").add_attributes(&["convergent"]);
+        call
+    }
+
+    /// The lanes of `mask` meet, and see each other's stores.
+    pub fn meet(&self, mask: Value) {
+        self.cooperates.set(true);
+        let own = self.b.and(self.thread_in_block()[0], Value::i64(31));
+        match self.ids {
+            Some(_) => self.shuffle(mask, Value::i32(0), own),
+            None => self.b.intrinsic("llvm.nvvm.bar.warp.sync", &[], &[mask]),
+        };
+    }
+
+    /// The value that another lane of the warp has. `mask` is an `i32`, `lane` an `i64`.
+    pub fn shuffle(&self, mask: Value, value: Value, lane: Value) -> Value {
+        let b = self.b;
+        self.cooperates.set(true);
+        let lane = b.resize(lane, Type::i32(), false);
+        let half = |word: Value| {
+            let bits = b.resize(word, Type::i32(), false);
+            let theirs = match self.ids {
+                Some(_) => self.emulated(entry::EMULATOR_SHUFFLE, Type::i32(), &[mask, bits, lane]),
+                None => b.intrinsic(
+                    "llvm.nvvm.shfl.sync.idx.i32",
+                    &[],
+                    &[mask, bits, lane, Value::i32(31)],
+                ),
+            };
+            b.resize(theirs, Type::i64(), false)
+        };
+        let (word, shift) = (b.to_word(b.freeze(value)), Value::i64(32));
+        let low = half(word);
+        let whole = if value.ty().size() > 4 {
+            b.or(low, b.shl(half(b.lshr(word, shift)), shift))
+        } else {
+            low
+        };
+        b.word_as(whole, value.ty())
+    }
+
+    /// Orders this thread's accesses as the whole device sees them.
+    pub fn fence(&self) {
+        match self.ids {
+            Some(_) => self.b.fence(),
+            None => self.b.intrinsic("llvm.nvvm.membar.gl", &[], &[]),
+        };
+    }
+}

@@ -1,0 +1,92 @@
+//! Combines partial results across a warp, a block and the grid, in an order that the launch's
+//! shape alone decides.
+
+use super::primitives::Gpu;
+use crate::emit::accumulate::{SLOT_BYTES, load_state, state_at, store_state};
+use crate::emit::{Accumulators, Copier, Kernel};
+use crate::schedule::WARP;
+use gangway_abi::PARTIALS_OFFSET;
+use gangway_llvm::{AtomicOp, Type, Value};
+
+/// Each of `width` neighbouring lanes gets their total.
+pub fn across_lanes(
+    gpu: &Gpu,
+    accumulators: &Accumulators,
+    mask: Value,
+    width: u32,
+    state: &[Value],
+) -> Vec<Value> {
+    let lane = gpu.b.and(gpu.thread_in_block()[0], Value::i64(31));
+    (0..width.ilog2()).rev().fold(state.to_vec(), |own, bit| {
+        let partner = gpu.b.xor(lane, Value::i64(1 << bit));
+        let theirs: Vec<_> = own.iter().map(|value| gpu.shuffle(mask, *value, partner)).collect();
+        accumulators.combine(&own, &theirs)
+    })
+}
+
+/// Each thread gets the block's total.
+pub fn across_block(gpu: &Gpu, accumulators: &Accumulators, state: &[Value]) -> Vec<Value> {
+    let (b, everyone) = (gpu.b, Value::i32(-1));
+    if state.is_empty() {
+        return Vec::new();
+    }
+    let [thread, threads] = gpu.thread_in_block();
+    let (lane, warp, warps) = (
+        b.and(thread, Value::i64(31)),
+        b.lshr(thread, Value::i64(5)),
+        b.lshr(threads, Value::i64(5)),
+    );
+    let totals = gpu.shared((WARP as usize * state.len() * SLOT_BYTES) as u64);
+    let own = across_lanes(gpu, accumulators, everyone, WARP, state);
+    b.when(b.equal(lane, Value::i64(0)), || store_state(b, &own, state_at(b, totals, warp, state)));
+    gpu.barrier();
+    let one_warps = b.choose(
+        b.below(lane, warps),
+        || load_state(b, state, state_at(b, totals, lane, state)),
+        || accumulators.identity(),
+    );
+    gpu.barrier();
+    across_lanes(gpu, accumulators, everyone, WARP, &one_warps)
+}
+
+/// The block that finishes last adds up every block's total, and one of its threads ends the kernel.
+pub fn across_grid(
+    gpu: &Gpu,
+    kernel: &Kernel,
+    copier: &Copier,
+    accumulators: &Accumulators,
+    state: &[Value],
+) {
+    let b = gpu.b;
+    let ([thread, threads], [block, blocks]) = (gpu.thread_in_block(), gpu.block_in_grid());
+    let (counter, partials) =
+        (kernel.scratch(), b.field(kernel.scratch(), PARTIALS_OFFSET as usize));
+    let is_first = b.equal(thread, Value::i64(0));
+    let own = across_block(gpu, accumulators, state);
+    let finished = gpu.shared(4);
+    b.when(is_first, || {
+        store_state(b, &own, state_at(b, partials, block, state));
+        gpu.fence();
+        b.store(b.atomic(AtomicOp::LLVMAtomicRMWBinOpAdd, counter, Value::i32(1)), finished);
+    });
+    gpu.barrier();
+    let earlier = b.resize(b.load(Type::i32(), finished), Type::i64(), false);
+    b.when(b.equal(b.add(earlier, Value::i64(1)), blocks), || {
+        gpu.fence();
+        let some = b.count_with(
+            crate::emit::tile::NO_UNROLLING,
+            [thread, blocks, threads],
+            &accumulators.identity(),
+            |other, total| {
+                accumulators
+                    .combine(&total, &load_state(b, state, state_at(b, partials, other, state)))
+            },
+        );
+        let total = across_block(gpu, accumulators, &some);
+        b.when(is_first, || {
+            b.store(Value::i32(0), counter);
+            accumulators.conclude(&total);
+            kernel.epilogue(copier);
+        });
+    });
+}

@@ -1,0 +1,167 @@
+//! Builds every form of a segment's kernel, and the records that launch them.
+
+use crate::emit::accumulate::state_bytes;
+use crate::gpu::legality::Legality;
+use crate::gpu::{self, Target};
+use crate::records::KernelRecord;
+use crate::schedule::{Mapping, Schedule, Suits};
+use crate::segment::Segment;
+use crate::{Options, cpu};
+use gangway_abi::{DeviceKind, Layout, kernel_flags};
+use gangway_llvm::{Function, Module, Value};
+use gangway_middle::analysis::Analysis;
+use gangway_middle::records;
+
+/// One way to run a segment, with a record for each of its mappings.
+pub struct Variant {
+    /// `None` if one thread runs it.
+    pub schedule: Option<Schedule>,
+    pub kernels: Vec<(Suits, Option<Mapping>, Value)>,
+}
+
+/// A segment's best variant, then the one for when its assumptions fail.
+pub type Plan = Vec<Variant>;
+
+pub struct Planner<'a> {
+    pub module: &'a Module,
+    pub options: &'a Options,
+    /// The [`gangway_abi::Module`].
+    pub record: Value,
+    /// The functions that become PTX.
+    pub nvptx: Vec<Function>,
+    count: usize,
+}
+
+fn is_uneven(analysis: &Analysis, schedule: &Schedule) -> bool {
+    let (tree, root) = (&analysis.tree, schedule.band.loops[0]);
+    let varies = |index: usize| {
+        tree.loops[index]
+            .counted
+            .as_ref()
+            .is_none_or(|counted| tree.loops[root].defines(counted.trip))
+    };
+    (0..tree.loops.len()).any(|index| tree.encloses(root, index) && varies(index))
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(module: &'a Module, options: &'a Options, record: Value) -> Self {
+        Self { module, options, record, nvptx: Vec::new(), count: 0 }
+    }
+
+    pub fn plan(&mut self, analysis: &Analysis, segment: &Segment, legality: &Legality) -> Plan {
+        let mut plan = vec![self.variant(analysis, segment, segment.schedule.clone(), legality, 3)];
+        if let Some((best, root)) = segment.schedule.as_ref().zip(segment.root)
+            && !best.assumptions.is_empty()
+        {
+            plan.push(self.variant(analysis, segment, Schedule::safe(analysis, root), legality, 2));
+        }
+        plan
+    }
+
+    fn name(&mut self, analysis: &Analysis, segment: &Segment) -> String {
+        self.count += 1;
+        let function = analysis
+            .info
+            .function
+            .split('<')
+            .next()
+            .unwrap_or_default()
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        format!("{function}_{}_gpu{}", segment.location.line, self.count)
+    }
+
+    fn variant(
+        &mut self,
+        analysis: &Analysis,
+        segment: &Segment,
+        schedule: Option<Schedule>,
+        legality: &Legality,
+        cpu_levels: usize,
+    ) -> Variant {
+        let (module, options) = (self.module, self.options);
+        let builds = |kind| options.devices.contains(&kind) && legality.missing.is_empty();
+        let mut mappings = schedule.as_ref().map_or(vec![(Suits::default(), None)], |schedule| {
+            schedule
+                .mappings
+                .iter()
+                .map(|(suits, mapping)| (*suits, Some(mapping.clone())))
+                .collect()
+        });
+        if !builds(DeviceKind::Nvidia) && !builds(DeviceKind::Emulator) {
+            mappings.drain(..mappings.len() - 1);
+        }
+        // With no device that shares the host's memory, the CPU's form runs only under `if`.
+        let runs_on_cpu = options.devices.iter().any(|kind| !kind.has_own_memory());
+        let cpu_levels =
+            if !runs_on_cpu { 1 } else { cpu_levels.min(if schedule.is_some() { 3 } else { 2 }) };
+        let mut cpu = Vec::new();
+        let mut kernels = Vec::new();
+        for (suits, mapping) in mappings {
+            let name = self.name(analysis, segment);
+            if cpu.is_empty() {
+                cpu = cpu::entries(
+                    module,
+                    &name,
+                    analysis,
+                    segment,
+                    schedule.as_ref(),
+                    cpu_levels,
+                    options.debug_info,
+                );
+            }
+            let plan = schedule.as_ref().zip(mapping.as_ref());
+            let build =
+                |target, lines| gpu::kernel(module, &name, target, analysis, segment, plan, lines);
+            let nvptx = builds(DeviceKind::Nvidia).then(|| build(Target::Nvptx, options.line_info));
+            let emulator =
+                builds(DeviceKind::Emulator).then(|| build(Target::Emulator, options.debug_info));
+            self.nvptx.extend(nvptx.as_ref().map(|kernel| kernel.function));
+            let either = emulator.as_ref().or(nvptx.as_ref());
+
+            let (layout, per_thread, block) = match plan {
+                None => (Layout::Single, [1; 3], [1, 1]),
+                Some((schedule, Mapping::Flat(jam))) => {
+                    let along =
+                        |loops: &[usize]| loops.first().map_or(1, |position| jam.factor(*position));
+                    (Layout::Flat, gpu::axes(&schedule.band).map(along), [0, 0])
+                }
+                Some((_, Mapping::Teams { width })) => {
+                    (Layout::Rows, [1; 3], gpu::team_block(*width))
+                }
+            };
+            let merges = |schedule: &Schedule| {
+                !schedule.tallies.is_empty() || !schedule.band.parallel.arrays.is_empty()
+            };
+            let stores_pointer = |at: &Value| {
+                at.is_store() && at.operand(0).ty().is_pointer() && !at.operand(1).is_alloca()
+            };
+            let flags = [
+                (kernel_flags::COOPERATES, either.is_some_and(|kernel| kernel.cooperates)),
+                (kernel_flags::FEW_GANGS, schedule.as_ref().is_some_and(merges)),
+                (kernel_flags::WRITES_POINTERS, segment.instructions.iter().any(stores_pointer)),
+                (kernel_flags::PRINTS, legality.prints),
+                (
+                    kernel_flags::UNEVEN,
+                    schedule.as_ref().is_some_and(|it| !merges(it) && is_uneven(analysis, it)),
+                ),
+                (kernel_flags::FIXED_BLOCK, block[0] != 0),
+            ];
+            let record = KernelRecord {
+                site: records::site(module, &segment.location, &analysis.info.function),
+                name: &nvptx.as_ref().map_or(name.clone(), |kernel| kernel.function.name()),
+                missing_function: legality.missing.first().map(String::as_str),
+                cpu: &cpu,
+                emulator: emulator.as_ref().map(|kernel| kernel.function),
+                layout,
+                flags: flags.into_iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag).sum(),
+                per_thread,
+                block,
+                shared_bytes: either.map_or(0, |kernel| kernel.shared_bytes),
+                partial_bytes: schedule.as_ref().map_or(0, |schedule| state_bytes(&schedule.band)),
+            };
+            let record = record.define(module, self.record);
+            kernels.push((suits, mapping, record));
+        }
+        Variant { schedule, kernels }
+    }
+}

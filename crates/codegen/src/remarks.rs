@@ -1,0 +1,113 @@
+//! What `-Minfo` says of each loop's schedule.
+
+use crate::schedule::{Band, Mapping, Schedule};
+use crate::segment::Segment;
+use gangway_directives::diagnostic::Diagnostic;
+use gangway_middle::analysis::{Analysis, Assumption, Flow};
+use std::collections::BTreeMap;
+
+fn reductions(band: &Band) -> Vec<String> {
+    let scalars = band.parallel.carried.iter().filter_map(|carried| match carried.flow {
+        Flow::Reduction { combiner, stated } => Some(format!(
+            "{}reduction({}:{})",
+            if stated { "" } else { "implicit " },
+            combiner.operator.symbol(),
+            carried.name
+        )),
+        Flow::Product => Some(format!("reduction(*:{})", carried.name)),
+        Flow::Private | Flow::Last { .. } => None,
+    });
+    let arrays = band.parallel.arrays.iter().map(|(_, array)| {
+        format!("reduction({}:{})", array.parts[0].combiner.operator.symbol(), array.name)
+    });
+    let mut all: Vec<_> = scalars.chain(arrays).collect();
+    all.dedup();
+    all
+}
+
+fn tests(analysis: &Analysis, band: &Band) -> Vec<String> {
+    let describe = |assumption: &Assumption| match assumption {
+        Assumption::Apart(first, second) => format!(
+            "if {} and {} do not overlap",
+            analysis.name_of(*first),
+            analysis.name_of(*second)
+        ),
+        Assumption::NotNegative(_) => "if the sizes at run time keep iterations apart".into(),
+    };
+    band.parallel
+        .assumptions
+        .iter()
+        .map(describe)
+        .collect::<indexmap::IndexSet<_>>()
+        .into_iter()
+        .collect()
+}
+
+fn describe_schedule(
+    analysis: &Analysis,
+    schedule: &Schedule,
+    texts: &mut BTreeMap<usize, Vec<String>>,
+) {
+    let (_, usual) = schedule.mappings.last().expect("a schedule has a mapping");
+    let mut describe = |band: &Band, level: &dyn Fn(usize, usize) -> String| {
+        for (rank, position) in band.order.iter().enumerate() {
+            texts.insert(band.loops[*position], vec![level(rank, *position)]);
+        }
+        let text = texts.entry(band.loops[0]).or_default();
+        text.extend(
+            (band.order[0] + 1 != band.loops.len())
+                .then(|| "interchanged so that accesses coalesce".into()),
+        );
+        text.extend(reductions(band).into_iter().chain(tests(analysis, band)));
+    };
+    match usual {
+        Mapping::Flat(jam) => describe(&schedule.band, &|rank, position| {
+            let levels = ["gang, vector", "gang, worker", "gang"][rank.min(2)];
+            match jam.factor(position) {
+                1 => levels.into(),
+                factor => format!("{levels}, {factor} iterations to a thread"),
+            }
+        }),
+        Mapping::Teams { width } => {
+            describe(&schedule.band, &|_, _| {
+                if *width > crate::schedule::WARP { "gang" } else { "gang, worker" }.into()
+            });
+            schedule
+                .inner
+                .iter()
+                .for_each(|band| describe(band, &|_, _| format!("vector({width})")));
+        }
+    }
+    let tallies = schedule.tallies.iter().map(|tally| {
+        format!("atomic sums of {} gathered in each gang", analysis.name_of(tally.base))
+    });
+    texts.entry(schedule.band.loops[0]).or_default().extend(tallies);
+}
+
+pub fn describe(analysis: &Analysis, segments: &[Segment], diagnostics: &mut Vec<Diagnostic>) {
+    let mut texts = BTreeMap::new();
+    for schedule in segments.iter().filter_map(|segment| segment.schedule.as_ref()) {
+        describe_schedule(analysis, schedule, &mut texts);
+    }
+    for (index, found) in
+        analysis.tree.loops.iter().enumerate().filter(|(_, found)| found.location.line > 0)
+    {
+        let is_in_parallel = |segment: &Segment| {
+            segment.schedule.is_some()
+                && segment.root.is_some_and(|root| analysis.tree.encloses(root, index))
+        };
+        let text = match (texts.get(&index), analysis.verdict(index)) {
+            (Some(parts), _) => parts.join(", "),
+            (None, Err(reason)) => format!("sequential: {reason}"),
+            (None, Ok(_)) if segments.iter().any(is_in_parallel) => {
+                "sequential in each thread: the loops around it fill the device".into()
+            }
+            (None, Ok(_)) => {
+                "sequential: it is too short to launch, or cannot be tested before it starts".into()
+            }
+        };
+        let subject =
+            if found.hint.as_ref().is_some_and(|hint| hint.over_gangs) { "region" } else { "loop" };
+        diagnostics.push(Diagnostic::remark(&found.location, format!("{subject}: {text}")));
+    }
+}

@@ -1,0 +1,224 @@
+//! Bands: perfect, rectangular nests of parallel loops, whose iterations can run in any order.
+
+use gangway_llvm::Value;
+use gangway_middle::analysis::{self, Analysis, Assumption, Flow, Meaning, Node, Parallel};
+use gangway_middle::hint::{self, Hint};
+use indexmap::IndexSet;
+use std::collections::HashSet;
+
+#[derive(Debug, Clone)]
+pub struct Band {
+    /// As the source nests them.
+    pub loops: Vec<usize>,
+    /// Positions in `loops`, the one whose neighbouring iterations lie closest in memory first.
+    pub order: Vec<usize>,
+    /// That of the outermost loop, with the assumptions of all.
+    pub parallel: Parallel,
+}
+
+/// Finds the bands of one kernel.
+#[derive(Clone, Copy)]
+pub struct Finder<'a> {
+    pub analysis: &'a Analysis,
+    /// The kernel's outermost loop. The host tests assumptions before it starts.
+    pub root: usize,
+    pub may_assume: bool,
+}
+
+impl Finder<'_> {
+    /// Restates assumptions in what the host knows, or gives `None`.
+    fn testable(
+        &self,
+        index: usize,
+        assumptions: impl IntoIterator<Item = Assumption>,
+    ) -> Option<IndexSet<Assumption>> {
+        let analysis = self.analysis;
+        let root = &analysis.tree.loops[self.root];
+        let mut testable = IndexSet::new();
+        for assumption in assumptions {
+            match assumption {
+                _ if !self.may_assume => return None,
+                Assumption::Apart(first, second) if root.defines(first) || root.defines(second) => {
+                    return None;
+                }
+                Assumption::Apart(..) => _ = testable.insert(assumption),
+                Assumption::NotNegative(condition) => {
+                    let mut conditions = Vec::new();
+                    let loops = analysis.loops_up_to(Some(index), Some(self.root));
+                    let least = analysis.extreme(&condition, &loops, false, &mut conditions)?;
+                    for condition in conditions.into_iter().chain([least]) {
+                        if analysis.is_irregular(&condition, Some(self.root))
+                            || condition.as_constant().is_some_and(|it| it < 0)
+                        {
+                            return None;
+                        }
+                        testable.extend(
+                            condition
+                                .as_constant()
+                                .is_none()
+                                .then_some(Assumption::NotNegative(condition)),
+                        );
+                    }
+                }
+            }
+        }
+        Some(testable)
+    }
+
+    /// The largest band that starts at a loop.
+    pub fn band(&self, index: usize) -> Option<Band> {
+        let mut parallel = self.analysis.verdict(index).clone().ok()?;
+        parallel.assumptions = self.testable(index, parallel.assumptions)?;
+        let mut loops = vec![index];
+        while let Some((inner, assumptions)) = self.joins(&loops) {
+            loops.push(inner);
+            parallel.assumptions.extend(assumptions);
+        }
+        let mut order: Vec<_> = (0..loops.len()).rev().collect();
+        let costs: Vec<_> = loops
+            .iter()
+            .map(|along| {
+                stride_cost(self.analysis, *along, |access| {
+                    self.analysis.tree.encloses(index, access)
+                })
+            })
+            .collect();
+        let is_tiny = |position: usize| {
+            self.analysis.tree.counted(loops[position]).trip.as_int().is_some_and(|trip| trip < 2)
+        };
+        let best = order
+            .iter()
+            .copied()
+            .filter(|at| !is_tiny(*at))
+            .min_by(|a, b| costs[*a].total_cmp(&costs[*b]));
+        order.sort_by_key(|position| Some(*position) != best);
+        Some(Band { loops, order, parallel })
+    }
+
+    /// The loop that extends a band inward, with what that assumes.
+    fn joins(&self, band: &[usize]) -> Option<(usize, IndexSet<Assumption>)> {
+        let (analysis, tree) = (self.analysis, &self.analysis.tree);
+        let index = *band.last()?;
+        let outer = &tree.loops[index];
+        let [inner] = outer.children().collect::<Vec<_>>()[..] else { return None };
+        let (own, around) =
+            (analysis.verdict(inner).as_ref().ok()?, analysis.verdict(index).as_ref().ok()?);
+        let is_gangs = outer.hint.as_ref().is_some_and(|hint| hint.over_gangs);
+        if is_gangs
+            || tree.loops[band[0]].defines(tree.counted(inner).trip)
+            || !own.arrays.is_empty()
+        {
+            return None;
+        }
+        let mut assumptions: Vec<_> = own.assumptions.iter().cloned().collect();
+        for node in &outer.nodes {
+            let Node::Block(block) = *node else { continue };
+            let acts = |at: Value| {
+                (at.may_write() && !analysis::has_no_effect(at))
+                    || hint::is_scope_start(at)
+                    || at.is_alloca()
+            };
+            if (block != outer.header && block.successors().len() != 1)
+                || block.instructions().into_iter().any(acts)
+            {
+                return None;
+            }
+        }
+        // A load between the loops is repeated in each inner iteration, so none may change it.
+        for load in analysis.accesses_in(index).filter(|access| access.within == Some(index)) {
+            for store in analysis.accesses_in(inner).filter(|access| access.writes) {
+                let apart = (load.base != store.base)
+                    .then(|| analysis.kept_apart(index, load, store).ok())??;
+                assumptions.extend(apart);
+            }
+            if analysis.accesses.opaque.iter().any(|call| outer.defines(*call)) {
+                return None;
+            }
+        }
+        // What the loops accumulate passes straight through both.
+        let mut passed = Vec::new();
+        for carried in own.carried.iter().filter(|carried| carried.flow != Flow::Private) {
+            for phi in &carried.phis {
+                let source = analysis::passed_from_parent(tree, inner, *phi)?;
+                let theirs = around.carried.iter().find(|other| other.phis.contains(&source))?;
+                let agrees = match (carried.flow, theirs.flow) {
+                    (Flow::Reduction { combiner, .. }, Flow::Reduction { combiner: other, .. }) => {
+                        combiner == other
+                    }
+                    (_, Flow::Private) => true,
+                    (own, other) => own == other,
+                };
+                passed.extend(agrees.then_some(source).map(Some)?);
+            }
+        }
+        let is_passed = |carried: &analysis::Carried| {
+            carried.flow == Flow::Private || carried.phis.iter().all(|phi| passed.contains(phi))
+        };
+        around.carried.iter().all(is_passed).then_some((inner, self.testable(inner, assumptions)?))
+    }
+}
+
+/// The instructions of a loop whose values follow from `seeds`.
+pub fn following(
+    analysis: &Analysis,
+    index: usize,
+    seeds: impl IntoIterator<Item = Value>,
+) -> HashSet<Value> {
+    let mut pending: Vec<_> = seeds.into_iter().collect();
+    let mut all: HashSet<_> = pending.iter().copied().collect();
+    while let Some(value) = pending.pop() {
+        let users =
+            value.users().into_iter().filter(|user| analysis.tree.loops[index].defines(*user));
+        pending.extend(users.filter(|user| all.insert(*user)));
+    }
+    all
+}
+
+pub fn following_index(analysis: &Analysis, index: usize) -> HashSet<Value> {
+    following(
+        analysis,
+        index,
+        analysis.tree.counted(index).inductions.iter().map(|induction| induction.phi),
+    )
+}
+
+/// What an access costs if all threads make the same one; one with neighbours side by side costs 1.
+const SHARED_COST: f64 = 0.25;
+const SCATTERED_COST: f64 = 8.0;
+
+/// How much more often a loop's body is guessed to run than the code around it.
+pub fn weight(analysis: &Analysis, within: Option<usize>) -> f64 {
+    let trips = |index: usize| {
+        analysis.tree.loops[index].counted.as_ref().and_then(|counted| counted.trip.as_int())
+    };
+    analysis
+        .tree
+        .outward(within)
+        .map(|index| trips(index).unwrap_or(32).clamp(1, 32) as f64)
+        .product()
+}
+
+/// The memory traffic of the accesses in the loops that `counts`, if neighbouring threads take
+/// neighbouring iterations of `along`.
+pub fn stride_cost(analysis: &Analysis, along: usize, counts: impl Fn(usize) -> bool) -> f64 {
+    let moving = following_index(analysis, along);
+    let cost = |access: &analysis::Access| {
+        let moves = |symbol| matches!(analysis.symbols.meaning(symbol), Meaning::Value { value, .. } if moving.contains(&value));
+        let stride = access.offset.split(along as u32).and_then(|(slope, _)| slope.as_constant());
+        let bytes = access.bytes.as_ref().and_then(|bytes| bytes.as_constant()).unwrap_or(8).max(1);
+        match stride {
+            _ if moving.contains(&access.base) || access.offset.symbols().any(moves) => {
+                SCATTERED_COST
+            }
+            Some(0) => SHARED_COST,
+            Some(stride) => {
+                (stride.unsigned_abs() as f64 / bytes as f64).clamp(1.0, SCATTERED_COST - 1.0)
+            }
+            None => SCATTERED_COST,
+        }
+    };
+    let is_shared =
+        |access: &&analysis::Access| !access.base.is_alloca() && Hint::of(access.base).is_none();
+    let counted = analysis.accesses.all.iter().filter(|access| access.within.is_some_and(&counts));
+    counted.filter(is_shared).map(|access| cost(access) * weight(analysis, access.within)).sum()
+}

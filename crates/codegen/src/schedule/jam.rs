@@ -1,0 +1,145 @@
+//! How many iterations of a band one thread runs in lockstep.
+//!
+//! Their loads then overlap in time, and those that they have in common are made once.
+
+use super::band::{Band, following, following_index};
+use gangway_llvm::Value;
+use gangway_middle::analysis::{Analysis, Flow, has_no_effect};
+use std::collections::HashSet;
+use std::rc::Rc;
+
+#[derive(Debug, Clone, Default)]
+pub struct Jam {
+    /// Positions in the band's loops, each with its number of iterations.
+    pub factors: Vec<(usize, u32)>,
+    /// The instructions that each iteration needs its own copy of.
+    pub varying: Rc<HashSet<Value>>,
+}
+
+impl Jam {
+    pub fn lanes(&self) -> usize {
+        self.factors.iter().map(|(_, factor)| *factor as usize).product()
+    }
+
+    pub fn factor(&self, position: usize) -> u32 {
+        self.factors.iter().find(|(at, _)| *at == position).map_or(1, |(_, factor)| *factor)
+    }
+
+    /// `None` if the iterations might branch apart.
+    fn new(analysis: &Analysis, band: &Band, factors: Vec<(usize, u32)>) -> Option<Self> {
+        let (tree, root) = (&analysis.tree, band.loops[0]);
+        let has_own_memory =
+            analysis.scopes.values().flatten().any(|scope| tree.encloses(root, *scope));
+        let keeps_last =
+            band.parallel.carried.iter().any(|carried| matches!(carried.flow, Flow::Last { .. }));
+        if factors.is_empty() || has_own_memory || keeps_last || !band.parallel.arrays.is_empty() {
+            return None;
+        }
+        let indices = factors
+            .iter()
+            .flat_map(|(at, _)| &tree.counted(band.loops[*at]).inductions)
+            .map(|it| it.phi);
+        let carried =
+            band.loops.iter().flat_map(|index| tree.counted(*index).carried(&tree.loops[*index]));
+        let effects =
+            tree.instructions(root).into_iter().filter(|at| at.may_write() && !has_no_effect(*at));
+        let varying = following(analysis, root, indices.chain(carried).chain(effects));
+        let is_bands_test =
+            |at: &Value| band.loops.iter().any(|index| tree.loops[*index].header == at.block());
+        let stays_together = varying.iter().all(|at| !at.is_terminator() || is_bands_test(at));
+        stays_together.then(|| Self { factors, varying: Rc::new(varying) })
+    }
+}
+
+struct Body<'a> {
+    analysis: &'a Analysis,
+    band: &'a Band,
+    instructions: usize,
+    has_loops: bool,
+}
+
+impl<'a> Body<'a> {
+    fn new(analysis: &'a Analysis, band: &'a Band) -> Self {
+        let innermost = &analysis.tree.loops[band.loops[band.loops.len() - 1]];
+        let size = |at: Value| {
+            if at.callee().is_some_and(|callee| !callee.is_intrinsic()) && !has_no_effect(at) {
+                40
+            } else {
+                1
+            }
+        };
+        let instructions = analysis.tree.instructions(band.loops[0]).into_iter().map(size).sum();
+        Self { analysis, band, instructions, has_loops: innermost.children().next().is_some() }
+    }
+
+    /// Whether the loop at `position` is long enough for `factor` iterations at once.
+    fn is_long(&self, position: usize, factor: u32) -> bool {
+        self.analysis
+            .tree
+            .counted(self.band.loops[position])
+            .trip
+            .as_int()
+            .is_none_or(|trip| trip >= 8 * i64::from(factor))
+    }
+
+    /// Whether iterations along a loop load the same values in the loops inside the band.
+    fn shares_loads(&self, position: usize) -> bool {
+        let moving = following_index(self.analysis, self.band.loops[position]);
+        let is_deep =
+            |within: Option<usize>| within.is_some_and(|index| !self.band.loops.contains(&index));
+        let mut accesses = self.analysis.accesses_in(self.band.loops[0]);
+        accesses.any(|access| {
+            is_deep(access.within)
+                && !access.writes
+                && !moving.contains(&access.instruction)
+                && access.offset.as_constant().is_none()
+        })
+    }
+
+    /// The first that is possible of the factors for the closest loop and the next, with `wanted`.
+    fn jam(&self, factors: &[u32], wanted: impl Fn(usize) -> bool) -> Jam {
+        let all = self.band.order.iter().copied().zip(factors.iter().copied());
+        let all: Vec<_> = all
+            .filter(|(position, factor)| {
+                *factor > 1 && self.is_long(*position, *factor) && wanted(*position)
+            })
+            .collect();
+        let choices = [all.clone()].into_iter().chain(all.iter().map(|one| vec![*one]));
+        choices
+            .into_iter()
+            .find_map(|factors| Jam::new(self.analysis, self.band, factors))
+            .unwrap_or_default()
+    }
+}
+
+/// For a GPU thread of a band without inner loops: enough loads in flight to fill the memory bus.
+pub fn for_streaming(analysis: &Analysis, band: &Band) -> Jam {
+    let body = Body::new(analysis, band);
+    let factor = match body.instructions {
+        _ if body.has_loops => 1,
+        0..150 => 4,
+        150..300 => 2,
+        _ => 1,
+    };
+    // Loops past the third share z with it, and so have no neighbours along it.
+    let axes = if band.order.len() > 3 { 2 } else { band.order.len() };
+    let axis = (1..axes).rev().find(|axis| body.is_long(band.order[*axis], factor)).unwrap_or(0);
+    let mut factors = [1; 3];
+    factors[axis] = factor;
+    body.jam(&factors, |_| true)
+}
+
+/// For a band with inner loops: a tile of results in registers. `factors` are for the closest
+/// loop alone, then for the two closest.
+pub fn for_reuse(analysis: &Analysis, band: &Band, alone: u32, pair: [u32; 2]) -> Jam {
+    let body = Body::new(analysis, band);
+    let is_pair = band.order.len() > 1
+        && body.shares_loads(band.order[0])
+        && body.shares_loads(band.order[1]);
+    match body.instructions {
+        _ if !body.has_loops => Jam::default(),
+        0..100 if is_pair => body.jam(&pair, |_| true),
+        0..250 => body.jam(&[alone], |position| body.shares_loads(position)),
+        _ => Jam::default(),
+    }
+}

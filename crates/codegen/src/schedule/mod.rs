@@ -1,0 +1,256 @@
+//! Decides how a parallel nest runs. The emitters only follow these decisions.
+
+mod band;
+mod jam;
+
+pub use band::{Band, Finder};
+pub use jam::Jam;
+
+use band::{stride_cost, weight};
+use gangway_llvm::{AtomicOp, Opcode, Type, Value};
+use gangway_middle::analysis::{Access, Analysis, Assumption};
+use gangway_middle::hint::Hint;
+use indexmap::IndexSet;
+
+pub const WARP: u32 = 32;
+const BLOCK: u32 = 256;
+/// Splitting an outer loop saves synchronising, which is worth this much more memory traffic.
+const PREFER_OUTER: f64 = 2.0;
+/// About the threads that keep a large card busy.
+const BUSY_THREADS: i64 = 32768;
+
+/// How a band lies on a GPU's threads.
+#[derive(Debug, Clone)]
+pub enum Mapping {
+    /// Each thread runs whole iterations.
+    Flat(Jam),
+    /// `width` threads share an iteration, and split the schedule's inner bands.
+    Teams { width: u32 },
+}
+
+/// The launches that a mapping suits. A row is one iteration of the band.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Suits {
+    pub least_rows: Option<i64>,
+    pub most_rows: Option<i64>,
+    /// Of the inner bands' iterations, if the host knows them.
+    pub least_inner: Option<i64>,
+    pub most_inner: Option<i64>,
+}
+
+/// An array that a kernel only adds to atomically. Each gang sums its first bytes privately.
+#[derive(Debug, Clone, Copy)]
+pub struct Tally {
+    pub base: Value,
+    pub ty: Type,
+    pub operation: AtomicOp,
+}
+
+pub const TALLY_BYTES: u64 = 8192;
+
+#[derive(Debug, Clone)]
+pub struct Schedule {
+    pub band: Band,
+    /// The bands that a team's threads split.
+    pub inner: Vec<Band>,
+    /// The first that suits a launch is used; the last suits any.
+    pub mappings: Vec<(Suits, Mapping)>,
+    pub cpu_jam: Jam,
+    pub tallies: Vec<Tally>,
+    /// What must hold for this schedule to be right.
+    pub assumptions: IndexSet<Assumption>,
+    /// The pointers that alone reach their memory, given the assumptions.
+    pub unaliased: Vec<Value>,
+}
+
+/// The bands inside `index` that are best split among a team, and their accesses' cost.
+fn inner_bands(finder: Finder, index: usize) -> (Vec<Band>, f64) {
+    let analysis = finder.analysis;
+    let in_common = |within: usize| {
+        let own = analysis.accesses.all.iter().filter(|access| access.within == Some(within));
+        own.count() as f64 * weight(analysis, Some(within))
+    };
+    let (mut bands, mut cost) = (Vec::new(), in_common(index));
+    for child in analysis.tree.loops[index].children() {
+        let deeper = inner_bands(finder, child);
+        let trips = |band: &Band| {
+            band.loops
+                .iter()
+                .map(|at| analysis.tree.counted(*at).trip.as_int())
+                .product::<Option<i64>>()
+        };
+        let own = finder.band(child).filter(|band| {
+            band.parallel.arrays.is_empty() && trips(band).is_none_or(|trips| trips >= 16)
+        });
+        let priced = own.map(|band| {
+            let cost = stride_cost(analysis, band.loops[band.order[0]], |within| {
+                analysis.tree.encloses(child, within)
+            });
+            (vec![band], cost)
+        });
+        let (more, more_cost) = priced
+            .filter(|own| deeper.0.is_empty() || own.1 <= deeper.1 * PREFER_OUTER)
+            .unwrap_or(deeper);
+        bands.extend(more);
+        cost += more_cost;
+    }
+    (bands, cost)
+}
+
+fn mappings(
+    analysis: &Analysis,
+    band: &Band,
+    inner: &[Band],
+    team_cost: f64,
+) -> Vec<(Suits, Mapping)> {
+    let root = band.loops[0];
+    let mut flat = vec![(Suits::default(), Mapping::Flat(jam::for_streaming(analysis, band)))];
+    let tile = jam::for_reuse(analysis, band, 2, [4, 4]);
+    if tile.lanes() > 1 {
+        let suits =
+            Suits { least_rows: Some(BUSY_THREADS * tile.lanes() as i64), ..Suits::default() };
+        flat.insert(0, (suits, Mapping::Flat(tile)));
+    }
+    if inner.is_empty() {
+        return flat;
+    }
+    let few_long_rows = Suits {
+        most_rows: Some(BUSY_THREADS / i64::from(WARP)),
+        least_inner: Some(BLOCK.into()),
+        ..Suits::default()
+    };
+    let blocks = (few_long_rows, Mapping::Teams { width: BLOCK });
+    let flat_cost = stride_cost(analysis, band.loops[band.order[0]], |within| {
+        analysis.tree.encloses(root, within)
+    });
+    let is_gangs = analysis.tree.loops[root].hint.as_ref().is_some_and(|hint| hint.over_gangs);
+    if !is_gangs && flat_cost <= team_cost {
+        let few_rows = Suits {
+            most_rows: Some(BUSY_THREADS / 2),
+            least_inner: Some(WARP.into()),
+            ..Suits::default()
+        };
+        return [vec![blocks, (few_rows, Mapping::Teams { width: WARP })], flat].concat();
+    }
+    // Rows whose lengths come from memory are those of a sparse matrix or a graph, and short.
+    let is_loaded = |band: &Band| {
+        let last = analysis.last_iterations[band.loops[0]].as_ref();
+        last.is_some_and(|last| analysis.is_irregular(last, Some(root))) && !is_gangs
+    };
+    if inner.iter().all(is_loaded) {
+        return vec![blocks, (Suits::default(), Mapping::Teams { width: 8 })];
+    }
+    let short_rows = Suits { most_inner: Some(8), ..Suits::default() };
+    let narrow = flat.pop().map(|(_, mapping)| (short_rows, mapping)).filter(|_| !is_gangs);
+    [blocks]
+        .into_iter()
+        .chain(narrow)
+        .chain([(Suits::default(), Mapping::Teams { width: WARP })])
+        .collect()
+}
+
+fn tallies(analysis: &Analysis, root: usize) -> Vec<Tally> {
+    let bases: IndexSet<_> = analysis.accesses_in(root).map(|access| access.base).collect();
+    let tally = |base: Value| {
+        let adds = |access: &Access| {
+            let update = Some(access.instruction)
+                .filter(|at| at.is(Opcode::LLVMAtomicRMW) && !at.is_used())?;
+            // Where neighbouring iterations have their own elements, they seldom collide.
+            let collides = access.offset.as_constant().is_some()
+                || analysis.is_irregular(&access.offset, Some(root));
+            let is_sum = matches!(
+                update.atomic_operation(),
+                AtomicOp::LLVMAtomicRMWBinOpAdd | AtomicOp::LLVMAtomicRMWBinOpFAdd
+            );
+            (collides && is_sum && update.ty().size() >= 4)
+                .then(|| (update.ty(), update.atomic_operation()))
+        };
+        let mut all = analysis.accesses_in(root).filter(|access| access.base == base).map(adds);
+        let (ty, operation) = all.next()??;
+        (analysis.inputs.of(base).is_some() && all.all(|other| other == Some((ty, operation))))
+            .then_some(Tally { base, ty, operation })
+    };
+    bases.into_iter().filter_map(tally).take(2).collect()
+}
+
+/// The bases that a kernel may take as unaliased, and what that assumes.
+fn unaliased(analysis: &Analysis, root: usize) -> Option<(Vec<Value>, IndexSet<Assumption>)> {
+    let found = &analysis.tree.loops[root];
+    let is_own = |base: Value| {
+        base.is_constant()
+            || (base.is_alloca()
+                && analysis.scopes[&base].is_some_and(|scope| analysis.tree.encloses(root, scope)))
+    };
+    let accesses: Vec<_> =
+        analysis.accesses_in(root).filter(|access| !is_own(access.base)).collect();
+    let is_parameter = |base: Value| {
+        !found.defines(base) && !base.is(Opcode::LLVMSelect) && Hint::of(base).is_none()
+    };
+    if analysis.accesses.opaque.iter().any(|call| found.defines(*call))
+        || !accesses.iter().all(|access| is_parameter(access.base))
+    {
+        return None;
+    }
+    let mut seen = IndexSet::new();
+    let kinds: Vec<_> = accesses
+        .into_iter()
+        .filter(|it| seen.insert((it.base, it.writes, it.instruction.alias_type())))
+        .collect();
+    let mut assumptions = IndexSet::new();
+    for store in kinds.iter().filter(|access| access.writes) {
+        for other in kinds.iter().filter(|other| other.base != store.base) {
+            assumptions.extend(analysis.kept_apart(root, store, other).ok()?);
+        }
+    }
+    Some((
+        kinds.iter().map(|access| access.base).collect::<IndexSet<_>>().into_iter().collect(),
+        assumptions,
+    ))
+}
+
+impl Schedule {
+    /// The best schedule. It may assume things that the host then tests.
+    pub fn best(analysis: &Analysis, root: usize) -> Option<Self> {
+        let finder = Finder { analysis, root, may_assume: true };
+        let band = finder.band(root)?;
+        let (mut inner, team_cost) = inner_bands(finder, band.loops[band.loops.len() - 1]);
+        if !band.parallel.arrays.is_empty() {
+            inner.clear();
+        }
+        let (unaliased, mut assumptions) = unaliased(analysis, root).unwrap_or_default();
+        assumptions.extend(
+            inner.iter().chain([&band]).flat_map(|band| band.parallel.assumptions.iter().cloned()),
+        );
+        Some(Self {
+            mappings: mappings(analysis, &band, &inner, team_cost),
+            cpu_jam: jam::for_reuse(analysis, &band, 16, [16, 4]),
+            tallies: tallies(analysis, root),
+            band,
+            inner,
+            assumptions,
+            unaliased,
+        })
+    }
+
+    /// A schedule that assumes nothing, with one mapping.
+    pub fn safe(analysis: &Analysis, root: usize) -> Option<Self> {
+        let finder = Finder { analysis, root, may_assume: false };
+        let band = finder.band(root)?;
+        let (mut inner, team_cost) = inner_bands(finder, band.loops[band.loops.len() - 1]);
+        if !band.parallel.arrays.is_empty() {
+            inner.clear();
+        }
+        let mut mappings = mappings(analysis, &band, &inner, team_cost);
+        mappings.drain(..mappings.len() - 1);
+        let (assumptions, unaliased) = Default::default();
+        Some(Self {
+            mappings,
+            cpu_jam: Jam::default(),
+            tallies: Vec::new(),
+            band,
+            inner,
+            assumptions,
+            unaliased,
+        })
+    }
+}
