@@ -152,6 +152,7 @@ pub fn compile(
         .for_each(|it| (it.name(), it.is_declaration()).hash(&mut hasher));
     let file_id = format!("{:016x}", hasher.finish());
 
+    gangway_middle::fortran::normalise(&module, unit, diagnostics);
     routines::annotate(&module, &unit.routines);
     gangway_middle::lower(&module, unit, &file_id, diagnostics);
     if has_errors(diagnostics) {

@@ -1,6 +1,7 @@
 //! Outlining, implicit data, the loop tree and dependences. Knows no source language or target.
 
 pub mod analysis;
+pub mod fortran;
 pub mod hint;
 pub mod library;
 mod lower;
