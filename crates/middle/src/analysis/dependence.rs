@@ -281,7 +281,7 @@ impl Analysis {
                     1.5 * up >= down
                 };
                 match least.as_constant() {
-                    Some(constant) if constant >= 0 => {}
+                    _ if self.is_never_negative(&least) => {}
                     None if may_hold(TYPICAL) || may_hold(small) => conditions.push(least),
                     _ => return None,
                 }

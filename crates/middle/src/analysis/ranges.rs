@@ -23,6 +23,12 @@ impl Analysis {
         })
     }
 
+    /// Whether a polynomial's form alone shows that it is never negative.
+    pub fn is_never_negative(&self, polynomial: &Polynomial) -> bool {
+        let is_unsigned = |symbol| !matches!(self.symbols.meaning(symbol), Meaning::Value { signed: true, .. });
+        polynomial.terms().all(|(_, coefficient)| coefficient > 0) && polynomial.symbols().all(is_unsigned)
+    }
+
     pub fn is_likely_negative(&self, polynomial: &Polynomial) -> bool {
         let (up, down) = self.weigh(polynomial, TYPICAL);
         up < down
@@ -64,7 +70,7 @@ impl Analysis {
                 false,
                 conditions,
             )?;
-            conditions.push(least);
+            conditions.extend(Some(least).filter(|least| !self.is_never_negative(least)));
         }
         if falls != greatest && slope.as_constant() != Some(0) {
             value = &value + &(&slope * self.last_iterations[*index].as_ref()?);

@@ -99,7 +99,7 @@ pub fn open(module: &Module, marked: &Marked, action: Action) -> Value {
     let saved = b.local(Type::pointer());
     b.store(handle, saved);
     for end in &marked.ends {
-        let b = Builder::before(module, *end);
+        let b = Builder::after(module, *end);
         b.call_named(entry::END, Type::void(), &[b.load(Type::pointer(), saved)]);
     }
     handle
