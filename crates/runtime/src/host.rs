@@ -67,6 +67,16 @@ pub fn is_main_thread() -> bool {
     unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() }
 }
 
+/// How many cores a process may run on, or zero if that cannot be read.
+pub fn cores_in_mask(process: u32) -> usize {
+    let mut mask = [0u64; 64];
+    // SAFETY: it writes at most the given number of bytes.
+    unsafe {
+        libc::sched_getaffinity(process as i32, size_of_val(&mask), mask.as_mut_ptr().cast())
+    };
+    mask.iter().map(|word| word.count_ones() as usize).sum()
+}
+
 pub fn at_exit(handler: extern "C" fn()) {
     // SAFETY: the library that holds the process's runtime is never unloaded.
     unsafe { libc::atexit(handler) };

@@ -16,6 +16,7 @@ mod heap;
 mod host;
 mod modules;
 mod queue;
+mod ranks;
 mod select;
 mod settings;
 #[cfg(test)]

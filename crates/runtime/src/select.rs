@@ -6,7 +6,7 @@
 
 use crate::devices::{self, Device, DeviceId};
 use crate::error::Place;
-use crate::{host, lock, modules, settings};
+use crate::{host, lock, modules, ranks, settings};
 use gangway_abi::DeviceKind;
 use gangway_abi::entry::acc_device;
 use std::cell::Cell;
@@ -120,8 +120,12 @@ pub fn current_kind() -> DeviceKind {
 }
 
 pub fn current_number(kind: DeviceKind) -> usize {
-    let number = choice().numbers[kind as usize].or(settings::get().device_number);
-    number.filter(|_| kind.has_own_memory()).unwrap_or(0)
+    if !kind.has_own_memory() {
+        return 0;
+    }
+    // The ranks of a node take its devices in turn.
+    let by_rank = || ranks::local()?.number.checked_rem(count(kind).ok()?);
+    choice().numbers[kind as usize].or(settings::get().device_number).or_else(by_rank).unwrap_or(0)
 }
 
 /// Makes a device the calling thread's and starts it. A negative number is the default one.

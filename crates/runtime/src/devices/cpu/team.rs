@@ -19,11 +19,13 @@ const STACK_BYTES: usize = 64 << 20;
 
 type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
-/// `ACC_NUM_CORES`, or the cores that the affinity mask and the CPU quota allow.
+/// `ACC_NUM_CORES`, or this rank's share of the cores that the affinity mask and the CPU quota allow.
 pub fn cores() -> usize {
     static CORES: LazyLock<usize> = LazyLock::new(|| {
-        let available = || std::thread::available_parallelism().map_or(1, usize::from);
-        settings::get().cores.unwrap_or_else(available)
+        settings::get().cores.unwrap_or_else(|| {
+            let available = std::thread::available_parallelism().map_or(1, usize::from);
+            crate::ranks::local().map_or(available, |rank| rank.share(available))
+        })
     });
     *CORES
 }
