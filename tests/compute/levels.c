@@ -10,7 +10,7 @@ int main(void) {
     for (int g = 0; g < G; g++) { //~ info: gang
       planes[g] += 1;
 #pragma acc loop worker
-      for (int w = 0; w < W; w++) { //~ info: worker
+      for (int w = 0; w < W; w++) {
         /* Once for each worker, and its lanes see the value. */
         int before = rows[g][w]++ + 100 * g + w;
 #pragma acc loop vector

@@ -2,6 +2,6 @@
 int main(int argc, char **argv) {
   (void)argv;
   int *wild = (int *)(4096L * argc);
-#pragma acc parallel loop deviceptr(wild) //~ fails: main
+#pragma acc parallel loop deviceptr(wild) //~ fails: faulted
   for (int i = 0; i < 100; i++) wild[i] = i;
 }

@@ -25,12 +25,18 @@ fn or_report<T>(result: Result<T, String>, diagnostics: &mut Vec<Diagnostic>) ->
 }
 
 /// Invalid IR is our bug; `GANGWAY_DUMP` prints each stage's result.
-fn checkpoint(stage: &str, module: &Module) {
+pub fn checkpoint(stage: &str, module: &Module) {
     if std::env::var("GANGWAY_DUMP").is_ok_and(|wanted| wanted == stage) {
         eprintln!("{}", module.text());
     }
     if let Err(message) = module.verify() {
         panic!("invalid IR after the stage '{stage}': {message}");
+    }
+}
+
+fn checkpoint_function(stage: &str, function: Function) {
+    if std::env::var("GANGWAY_DUMP").is_ok_and(|wanted| wanted == stage) {
+        eprintln!("{:?}", *function);
     }
 }
 
@@ -75,6 +81,7 @@ fn generate(
     let mut incomplete = Vec::new();
     for region in Region::all(module) {
         let analysis = Analysis::new(module, &region, &mut callees);
+        checkpoint_function("prepared", analysis.function);
         let segments = segment::cut(&analysis);
         arithmetic::loosen(&analysis, &segments, options);
         remarks::describe(&analysis, &segments, diagnostics);
@@ -192,11 +199,13 @@ pub fn complete(
     for (region, name) in
         incomplete.iter().filter(|_| options.devices.iter().any(|kind| kind.has_own_memory()))
     {
-        let message =
-            format!("no object has device code for '{name}', so this region cannot run on a GPU");
+        let message = format!("no object has device code for '{name}', which this region calls");
         let hint =
             "put '#pragma acc routine' before its definition, and compile that file with -acc";
-        diagnostics.push(Diagnostic::warning(&region.info.location, message).with_hint(hint));
+        diagnostics.push(Diagnostic::error(&region.info.location, message).with_hint(hint));
+    }
+    if has_errors(diagnostics) {
+        return None;
     }
     for region in &regions {
         let function = control_function(&module, region);

@@ -89,6 +89,9 @@ pub fn describe(analysis: &Analysis, segments: &[Segment], diagnostics: &mut Vec
     for schedule in segments.iter().filter_map(|segment| segment.schedule.as_ref()) {
         describe_schedule(analysis, schedule, &mut texts);
     }
+    let is_gangs =
+        |index: usize| analysis.tree.loops[index].hint.as_ref().is_some_and(|hint| hint.over_gangs);
+    let is_among_gangs = |index| analysis.tree.outward(Some(index)).any(is_gangs);
     for (index, found) in
         analysis.tree.loops.iter().enumerate().filter(|(_, found)| found.location.line > 0)
     {
@@ -99,8 +102,14 @@ pub fn describe(analysis: &Analysis, segments: &[Segment], diagnostics: &mut Vec
         let text = match (texts.get(&index), analysis.verdict(index)) {
             (Some(parts), _) => parts.join(", "),
             (None, Err(reason)) => format!("sequential: {reason}"),
+            (None, Ok(_))
+                if found.hint.as_ref().is_some_and(|hint| hint.levels.gang)
+                    && is_among_gangs(index) =>
+            {
+                "gang".into()
+            }
             (None, Ok(_)) if segments.iter().any(is_in_parallel) => {
-                "sequential in each thread: the loops around it fill the device".into()
+                "sequential: other loops of its nest use the threads better".into()
             }
             (None, Ok(_)) => {
                 "sequential: it is too short to launch, or cannot be tested before it starts".into()

@@ -10,7 +10,7 @@ use gangway_middle::prepare::{Inputs, Origin};
 use indexmap::IndexSet;
 
 /// A loop with no directive and fewer iterations is not worth a launch for each outer iteration.
-const LEAST_REPEATED_TRIP: i64 = 256;
+const LEAST_REPEATED_TRIP: i64 = 16;
 
 /// One kernel's part of a region: a loop, some instructions of a block, both, or everything.
 #[derive(Default)]

@@ -55,6 +55,11 @@ impl Type {
         Self(ffi!(LLVMFunctionType(result.0, list, count, 0)))
     }
 
+    pub fn variadic(result: Self, parameters: &[Self]) -> Self {
+        let (list, count) = (parameters.as_ptr().cast_mut().cast(), parameters.len() as u32);
+        Self(ffi!(LLVMFunctionType(result.0, list, count, 1)))
+    }
+
     fn kind(self) -> Kind {
         ffi!(LLVMGetTypeKind(self.0))
     }

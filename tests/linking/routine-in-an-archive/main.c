@@ -1,3 +1,4 @@
+//~ no-kernels
 #include "check.h"
 
 #pragma acc routine seq

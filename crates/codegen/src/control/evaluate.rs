@@ -1,7 +1,7 @@
 //! Computes polynomials and ranges on the host.
 
 use gangway_llvm::{Builder, Type, Value};
-use gangway_middle::analysis::{Analysis, Meaning, Polynomial, Range};
+use gangway_middle::analysis::{Analysis, Meaning, Piece, Polynomial, Range, Symbol};
 
 pub struct Evaluator<'a> {
     pub b: &'a Builder<'a>,
@@ -35,14 +35,36 @@ impl Evaluator<'_> {
         })
     }
 
-    /// Widens `hull` to hold a range where `counts`.
-    pub fn widen(&self, hull: Hull, range: &Range, counts: Value) -> Option<Hull> {
-        let b = self.b;
+    pub fn range(&self, range: &Range) -> Option<Hull> {
         Some(Hull {
-            low: b.select(counts, b.min(hull.low, self.value(&range.low)?), hull.low),
-            high: b.select(counts, b.max(hull.high, self.value(&range.high)?), hull.high),
-            is_valid: b.and(hull.is_valid, b.or(b.not(counts), self.holds(&range.conditions)?)),
+            low: self.value(&range.low)?,
+            high: self.value(&range.high)?,
+            is_valid: self.holds(&range.conditions)?,
         })
+    }
+
+    /// A piece's bytes, and whether it has any.
+    pub fn piece(&self, piece: &Piece) -> Option<(Hull, Value)> {
+        let (b, mut range) = (self.b, piece.range.clone());
+        let mut happens = self.holds(&piece.requirements)?;
+        let (mut least, mut most) = (Value::i64(0), Value::i64(0));
+        for (index, [lower, upper]) in &piece.narrowed {
+            let first = lower
+                .iter()
+                .try_fold(Value::i64(0), |first, bound| Some(b.max(first, self.value(bound)?)))?;
+            let last = upper.iter().try_fold(Value::i64(i64::MAX), |last, bound| {
+                Some(b.min(last, self.value(bound)?))
+            })?;
+            let (slope, low) = range.low.split(*index as Symbol)?;
+            (range.low, range.high) = (low, range.high.split(*index as Symbol)?.1);
+            let slope = self.value(&slope)?;
+            let ends = [first, last].map(|end| b.mul(slope, end));
+            (least, most) =
+                (b.add(least, b.min(ends[0], ends[1])), b.add(most, b.max(ends[0], ends[1])));
+            happens = b.and(happens, b.at_most(first, last));
+        }
+        let hull = self.range(&range)?;
+        Some((Hull { low: b.add(hull.low, least), high: b.add(hull.high, most), ..hull }, happens))
     }
 }
 
@@ -56,6 +78,15 @@ pub struct Hull {
 }
 
 impl Hull {
+    /// Also holds `other`, if that `counts`.
+    pub fn widened(self, b: &Builder, other: Self, counts: Value) -> Self {
+        Self {
+            low: b.select(counts, b.min(self.low, other.low), self.low),
+            high: b.select(counts, b.max(self.high, other.high), self.high),
+            is_valid: b.and(self.is_valid, b.or(b.not(counts), other.is_valid)),
+        }
+    }
+
     pub fn empty() -> Self {
         Self {
             low: Value::i64(i64::MAX / 4),

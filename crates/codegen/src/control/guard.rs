@@ -36,7 +36,7 @@ impl Host<'_> {
         let footprint = || {
             let ranges = analysis.ranges_in(root, base)?;
             let hull = ranges.iter().try_fold(Hull::empty(), |hull, range| {
-                evaluator.widen(hull, range, Value::bool(true))
+                Some(hull.widened(b, evaluator.range(range)?, Value::bool(true)))
             })?;
             let (start, is_valid) =
                 (b.to_word(copier.find(base)?), b.and(hull.is_valid, is_exact.get()));

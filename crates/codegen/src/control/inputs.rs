@@ -202,13 +202,10 @@ impl Prologue<'_> {
         footprint.pieces.as_ref()?.iter().try_fold(
             [Hull::empty(); 2],
             |[proven, possible], piece| {
-                let happens = evaluator.holds(&piece.last_iterations)?;
-                let proven = if piece.is_proven {
-                    evaluator.widen(proven, &piece.range, happens)?
-                } else {
-                    proven
-                };
-                Some([proven, evaluator.widen(possible, &piece.range, happens)?])
+                let (range, happens) = evaluator.piece(piece)?;
+                let proven =
+                    if piece.is_proven { proven.widened(self.b, range, happens) } else { proven };
+                Some([proven, possible.widened(self.b, range, happens)])
             },
         )
     }

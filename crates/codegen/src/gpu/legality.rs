@@ -162,12 +162,16 @@ pub fn check(analysis: &Analysis, provided: &HashSet<String>) -> Legality {
 
 /// On a device, leaving the program or throwing is a fault of the kernel.
 pub fn trap_instead_of_exiting(module: &Module, kernel: Function) {
-    for call in kernel
-        .instructions()
-        .into_iter()
-        .filter(|at| at.never_returns() && at.callee_name() != "__assert_fail")
-    {
-        Builder::before(module, call).call_named(entry::EMULATOR_TRAP, Type::void(), &[]);
+    for call in kernel.instructions().into_iter().filter(|at| at.never_returns()) {
+        let b = Builder::before(module, call);
+        if call.callee_name() == "__assert_fail" {
+            let format = module.string("%s:%u: %s: Assertion `%s' failed.\n");
+            let [text, file, line, function] = [0, 1, 2, 3].map(|at| call.operand(at));
+            let print = module
+                .declare("dprintf", Type::variadic(Type::i32(), &[Type::i32(), Type::pointer()]));
+            b.call(print, &[Value::i32(2), format, file, line, function, text]);
+        }
+        b.call_named(entry::EMULATOR_TRAP, Type::void(), &[]);
     }
 }
 

@@ -84,7 +84,14 @@ fn adapt(module: &Module, function: Function) {
                 instruction.erase();
             }
             // An OpenACC atomic orders nothing, and involves no other device.
-            _ if instruction.is_atomic() => instruction.make_relaxed("device"),
+            _ if instruction.is_atomic() => {
+                // Before sm_70 a load or a store has no scope, and LLVM cannot drop one.
+                instruction.make_relaxed(if instruction.is_load() || instruction.is_store() {
+                    ""
+                } else {
+                    "device"
+                });
+            }
             _ => {}
         }
     }
@@ -161,6 +168,7 @@ fn compile(
         target.run_passes(&module, pipeline);
         (pipeline, is_first) = ("nvvm-reflect,always-inline,globaldce", false);
     }
+    crate::pipeline::checkpoint("device", &module);
     target.emit(&module)
 }
 

@@ -202,10 +202,15 @@ fn unaliased(analysis: &Analysis, root: usize) -> Option<(Vec<Value>, IndexSet<A
             assumptions.extend(analysis.kept_apart(root, store, other).ok()?);
         }
     }
-    Some((
-        kinds.iter().map(|access| access.base).collect::<IndexSet<_>>().into_iter().collect(),
-        assumptions,
-    ))
+    // Other threads change what is read atomically, so it must not be cached as read-only.
+    let is_watched = |base: &Value| {
+        let mut loads = analysis
+            .accesses_in(root)
+            .filter(|access| access.base == *base && access.instruction.is_load());
+        loads.any(|load| load.instruction.is_atomic() || load.instruction.is_volatile())
+    };
+    let bases: IndexSet<_> = kinds.iter().map(|access| access.base).collect();
+    Some((bases.into_iter().filter(|base| !is_watched(base)).collect(), assumptions))
 }
 
 impl Schedule {

@@ -74,6 +74,12 @@ fn hoist_invariants(found: &Loop, blocks: &[Block]) {
             && instruction.operand(1).callee_name().starts_with("llvm.umax");
         let can_move = match instruction {
             _ if instruction.may_write() || instruction.is_alloca() => false,
+            // A variable may belong to the loop, though it is allocated outside.
+            _ if instruction.operands().iter().any(|operand| operand.is_alloca())
+                && !instruction.is_load() =>
+            {
+                false
+            }
             _ if instruction.is_load() => {
                 always_runs
                     && (is_promised

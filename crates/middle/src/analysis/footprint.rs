@@ -1,9 +1,11 @@
 //! What a region does through each pointer that it is given, for data without clauses.
 
-use super::polynomial::Polynomial;
+use super::guards::Guard;
+use super::polynomial::{Polynomial, Symbol};
 use super::ranges::Range;
 use super::{Access, Analysis};
 use crate::hint::Hint;
+use crate::prepare::{Inputs, Origin};
 use gangway_llvm::{Block, Opcode, Value};
 use indexmap::IndexSet;
 
@@ -12,7 +14,9 @@ use indexmap::IndexSet;
 pub struct Piece {
     pub range: Range,
     /// Nothing is touched if one of these is negative.
-    pub last_iterations: Vec<Polynomial>,
+    pub requirements: Vec<Polynomial>,
+    /// The counters that `range` still holds, each with its lower and then its upper bounds.
+    pub narrowed: Vec<(usize, [Vec<Polynomial>; 2])>,
     /// Otherwise the region surely touches both ends of the range.
     pub is_proven: bool,
 }
@@ -55,7 +59,7 @@ impl Analysis {
             let is_result = |store: Value| {
                 self.inputs
                     .of(store.operand(1))
-                    .is_some_and(|it| matches!(it.origin, crate::prepare::Origin::Result { .. }))
+                    .is_some_and(|it| matches!(it.origin, Origin::Result { .. }))
             };
             value.users().into_iter().any(|user| {
                 (user.is_store() && user.operand(0) == *value && !is_result(user))
@@ -88,10 +92,68 @@ impl Analysis {
     }
 
     fn piece(&self, access: &Access, others: &[&Access]) -> Option<Piece> {
-        let mut range = self.range_of(access, None)?;
         let loops = self.loops_up_to(access.within, None);
+        let mut narrowing = self.narrowing(access.instruction.block());
+        let has_counter = |polynomial: &Polynomial| {
+            polynomial.symbols().any(|symbol| (symbol as usize) < self.tree.loops.len())
+        };
+        // The host narrows counters one by one, so their bounds must not depend on each other.
+        let is_rectangular = |index: &usize| {
+            self.last_iterations[*index]
+                .as_ref()
+                .is_some_and(|last| !has_counter(last) && !self.is_irregular(last, None))
+        };
+        let slope = |index: &usize| access.offset.split(*index as Symbol).map(|(slope, _)| slope);
+        if !narrowing.bounds.is_empty()
+            && !loops.iter().all(|index| {
+                is_rectangular(index) && slope(index).is_some_and(|it| !has_counter(&it))
+            })
+        {
+            (narrowing.bounds, narrowing.guards) = Default::default();
+        }
+        let mut narrowed = Vec::new();
+        for index in
+            loops.iter().filter(|index| narrowing.bounds.iter().any(|bound| bound.0 == **index))
+        {
+            let stated = |is_least| {
+                narrowing
+                    .bounds
+                    .iter()
+                    .filter(move |it| (it.0, it.1) == (*index, is_least))
+                    .map(|it| it.2.clone())
+            };
+            narrowed.push((
+                *index,
+                [
+                    stated(true).chain([0.into()]).collect(),
+                    stated(false).chain(self.last_iterations[*index].clone()).collect(),
+                ],
+            ));
+        }
+        let whole: Vec<_> = loops
+            .iter()
+            .copied()
+            .filter(|index| narrowed.iter().all(|(other, _)| other != index))
+            .collect();
+        let mut range = self.range_over(
+            &access.offset,
+            &(&access.offset + access.bytes.as_ref()?),
+            &whole,
+            None,
+        )?;
+
+        let is_member = access.offset.as_constant().is_some()
+            && Inputs::index_of(access.base).is_some_and(|index| self.inputs.surely_exists(index));
+        if is_member && range.high.as_constant().is_some() {
+            return Some(Piece {
+                range,
+                requirements: Vec::new(),
+                narrowed: Vec::new(),
+                is_proven: true,
+            });
+        }
         let mut is_proven = true;
-        let mut last_iterations = Vec::new();
+        let mut requirements = narrowing.conditions.clone();
         // An access on each branch of an `if` is as sure as one outside it.
         let is_twin = |other: &&&Access| {
             (other.within, other.base, &other.offset, &other.bytes)
@@ -105,22 +167,24 @@ impl Analysis {
                 self.extreme(last, &loops[position + 1..], true, &mut range.conditions)
             });
             let last = last.filter(|last| !self.is_irregular(last, None));
-            let is_gangs = found.hint.as_ref().is_some_and(|hint| hint.over_gangs);
-            is_proven &= (last.is_some() || is_gangs)
+            is_proven &= last.is_some()
                 && found.counted.as_ref().is_some_and(|counted| {
                     blocks.contains(&found.header)
-                        || !can_avoid(counted.body, &blocks, |block| block == found.header)
+                        || !can_avoid(counted.body, &blocks, &narrowing.guards, |block| {
+                            block == found.header
+                        })
                 });
-            last_iterations.extend(last);
+            requirements.extend(last);
             blocks = vec![found.header];
         }
-        is_proven &= !can_avoid(self.function.entry(), &blocks, |block| {
+        is_proven &= !can_avoid(self.function.entry(), &blocks, &narrowing.guards, |block| {
             block.terminator().is(Opcode::LLVMRet)
         });
         range.conditions.retain(|condition| !self.is_irregular(condition, None));
         Some(Piece {
             range,
-            last_iterations,
+            requirements,
+            narrowed,
             is_proven: is_proven || Hint::of(access.instruction).is_some(),
         })
     }
@@ -130,7 +194,8 @@ impl Analysis {
         let piece = |access| {
             Some(Piece {
                 range: self.range_of(access, Some(index))?,
-                last_iterations: Vec::new(),
+                requirements: Vec::new(),
+                narrowed: Vec::new(),
                 is_proven: false,
             })
         };
@@ -140,14 +205,26 @@ impl Analysis {
     }
 }
 
-/// Whether some path from `start` reaches a goal without passing any of `blocks`.
-fn can_avoid(start: Block, blocks: &[Block], is_goal: impl Fn(Block) -> bool) -> bool {
-    let reached = start.reachable(|block| !blocks.contains(&block) && !is_goal(block));
-    let arrives = |block: &Block| {
-        is_goal(*block)
-            || block.successors().into_iter().any(|next| is_goal(next) && !blocks.contains(&next))
-    };
-    !blocks.contains(&start) && reached.iter().any(arrives)
+/// Whether some path from `start` that obeys `guards` reaches a goal without passing any of `blocks`.
+fn can_avoid(
+    start: Block,
+    blocks: &[Block],
+    guards: &[&Guard],
+    is_goal: impl Fn(Block) -> bool,
+) -> bool {
+    let mut reached = IndexSet::from([start]);
+    let mut done = 0;
+    while let Some(block) = reached.get_index(done).copied() {
+        done += 1;
+        if blocks.contains(&block) {
+            continue;
+        } else if is_goal(block) {
+            return true;
+        }
+        let guard = guards.iter().find(|guard| guard.branch == block);
+        reached.extend(guard.map_or_else(|| block.successors(), |guard| vec![guard.target]));
+    }
+    false
 }
 
 /// Joins pieces whose ends differ only by constants, as a stencil's do.
@@ -155,8 +232,14 @@ fn merge(pieces: Vec<Piece>) -> Vec<Piece> {
     let mut merged: Vec<Piece> = Vec::new();
     for piece in pieces {
         let gaps = |other: &Piece| {
-            let is_like = (other.is_proven, &other.last_iterations, &other.range.conditions)
-                == (piece.is_proven, &piece.last_iterations, &piece.range.conditions);
+            let is_like =
+                (other.is_proven, &other.requirements, &other.narrowed, &other.range.conditions)
+                    == (
+                        piece.is_proven,
+                        &piece.requirements,
+                        &piece.narrowed,
+                        &piece.range.conditions,
+                    );
             is_like.then(|| {
                 (&piece.range.low - &other.range.low)
                     .as_constant()

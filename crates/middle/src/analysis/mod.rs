@@ -5,6 +5,7 @@ mod carried;
 mod counted;
 mod dependence;
 mod footprint;
+mod guards;
 mod polynomial;
 mod ranges;
 mod symbols;
@@ -40,6 +41,7 @@ pub struct Analysis {
     pub scopes: HashMap<Value, Option<usize>>,
     /// By loop; see [`Symbols::last_iteration`].
     pub last_iterations: Vec<Option<Polynomial>>,
+    guards: Vec<guards::Guard>,
     verdicts: Vec<OnceCell<Verdict>>,
 }
 
@@ -111,6 +113,7 @@ impl Analysis {
         let accesses = Accesses::find(module, function, &tree, &mut symbols);
         let last_iterations =
             (0..tree.loops.len()).map(|index| symbols.last_iteration(&tree, index)).collect();
+        let guards = guards::find(function, &tree, &mut symbols);
         let scope = |local: Value| {
             let starts: Vec<_> =
                 local.users().into_iter().filter(|user| hint::is_scope_start(*user)).collect();
@@ -131,6 +134,7 @@ impl Analysis {
             accesses,
             scopes,
             last_iterations,
+            guards,
             verdicts,
         }
     }

@@ -25,8 +25,10 @@ impl Analysis {
 
     /// Whether a polynomial's form alone shows that it is never negative.
     pub fn is_never_negative(&self, polynomial: &Polynomial) -> bool {
-        let is_unsigned = |symbol| !matches!(self.symbols.meaning(symbol), Meaning::Value { signed: true, .. });
-        polynomial.terms().all(|(_, coefficient)| coefficient > 0) && polynomial.symbols().all(is_unsigned)
+        let is_unsigned =
+            |symbol| !matches!(self.symbols.meaning(symbol), Meaning::Value { signed: true, .. });
+        polynomial.terms().all(|(_, coefficient)| coefficient > 0)
+            && polynomial.symbols().all(is_unsigned)
     }
 
     pub fn is_likely_negative(&self, polynomial: &Polynomial) -> bool {

@@ -110,11 +110,18 @@ pub fn read(function: Function, unit: &Unit) -> Vec<Marked<'_>> {
         }
         let mut site = call.operand(0);
         if name == marker::END_SCOPE {
-            site = site
-                .users()
-                .into_iter()
-                .find(|user| user.is_store())
-                .map_or(site, |set| set.operand(0));
+            while let Some(set) =
+                site.users().into_iter().find(|user| user.is_store() && user.operand(1) == site)
+            {
+                site = if set.operand(0).is_load() {
+                    set.operand(0).operand(0)
+                } else {
+                    set.operand(0)
+                };
+                if site.is_constant() {
+                    break;
+                }
+            }
         }
         by_site
             .entry(site.as_int().expect("a site is constant") as usize)

@@ -65,6 +65,13 @@ impl Inputs {
         Self::index_of(value).map(|index| &self.0[index])
     }
 
+    /// Whether an input is the address of a whole object, whatever the region does with it.
+    pub fn surely_exists(&self, index: usize) -> bool {
+        let input = &self.0[index];
+        let is_reference = matches!(input.origin, Origin::Field { parent, .. } if self.0[parent].about.storage == Storage::Reference);
+        input.is_variable() || input.about.name == "this" || is_reference
+    }
+
     /// The inputs that the function still uses, with their indices.
     pub fn used(function: Function) -> Vec<(usize, Value)> {
         let calls = function.entry().instructions().into_iter().filter(|call| call.is_used());

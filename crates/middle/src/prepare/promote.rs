@@ -213,8 +213,9 @@ impl Promotion<'_> {
     /// Whether something that is not `pointer`'s own fixed access could conflict with `access`.
     fn is_disturbed(&self, pointer: Value, access: &Fixed, is_written: bool) -> bool {
         let is_variable = |value| self.inputs.of(value).is_some_and(|input| input.is_variable());
-        // In a parallel region, an array element that is also this member would be a race.
-        let trusts = self.kind == ComputeKind::Parallel || access.ty.is_pointer();
+        // In a parallel region, another way to the same member would be a race.
+        let is_parallel = self.kind == ComputeKind::Parallel;
+        let trusts = is_parallel || access.ty.is_pointer();
         let disturbs = |other: Value| {
             if other.is_call() {
                 let is_harmless = hint::is_hint(other)
@@ -233,12 +234,20 @@ impl Promotion<'_> {
                 .inputs
                 .of(through)
                 .is_some_and(|input| matches!(input.origin, Origin::Result { .. }));
+            // The loads and stores that a reduction adds have no aliasing type, but a value's.
+            let moved = if other.is_store() { other.operand(0).ty() } else { other.ty() };
+            let is_other_kind = other.alias_type().is_none()
+                && access.instruction.alias_type().is_some()
+                && moved.is_float()
+                && moved != access.ty;
             match through == pointer {
                 true => varies || other.is_atomic() || other.is_volatile(),
                 false => {
                     !(through.is_alloca()
                         || is_result
+                        || is_parallel
                         || (varies && trusts)
+                        || is_other_kind
                         || (is_variable(through) && is_variable(pointer)))
                 }
             }
@@ -258,7 +267,7 @@ impl Promotion<'_> {
             fields.entry((access.offset, access.ty)).or_default().push(*access);
         }
         // Only an object that surely exists can be written to when the region did not.
-        let exists = input.is_variable() || input.about.name == "this" || self.is_reference(index);
+        let exists = self.inputs.surely_exists(index);
         let is_small = found.others.is_empty()
             && fields.len() <= 2
             && found.fixed.iter().all(|at| (0..16).contains(&at.offset));
@@ -282,10 +291,6 @@ impl Promotion<'_> {
             }
         }
         changed
-    }
-
-    fn is_reference(&self, index: usize) -> bool {
-        matches!(self.inputs.0[index].origin, Origin::Field { parent, .. } if self.inputs.0[parent].about.storage == Storage::Reference)
     }
 }
 
