@@ -24,10 +24,16 @@ pub const LAUNCH: &str = "__gangway_launch";
 pub const RESULTS: &str = "__gangway_results";
 /// `void (Construct *)`: the host waits for the construct's work so far.
 pub const FINISH: &str = "__gangway_finish";
-/// `int64_t (Construct *)`: how many gangs run a region that needs gangs but gives no number.
-pub const DEFAULT_GANGS: &str = "__gangway_default_gangs";
+/// `void *(Construct *, const Product *)`: queues the product, and returns the device address of
+/// its result, which lasts until the construct next needs private memory. Null if it is too small
+/// to gain.
+pub const PRODUCT: &str = "__gangway_product";
 /// `void (Construct *)`: undoes the structured operands and, unless it is async, waits.
 pub const END: &str = "__gangway_end";
+/// As [`END`], but a wait that would bring the host nothing is left to [`SETTLE`].
+pub const END_QUEUED: &str = "__gangway_end_queued";
+/// `void (void)`: makes the wait that the calling thread has put off, if any.
+pub const SETTLE: &str = "__gangway_settle";
 
 /// `void (const Site *, const char *device_types, int64_t device_number)`. The types are the
 /// user's names in lower case with commas between them, or null; the number may be `ABSENT`.

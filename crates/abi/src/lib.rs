@@ -7,9 +7,11 @@ pub mod carried;
 mod data;
 pub mod entry;
 mod kernel;
+mod product;
 
 pub use data::*;
 pub use kernel::*;
+pub use product::*;
 
 use std::ffi::c_char;
 

@@ -2,6 +2,7 @@
 
 use crate::emit::accumulate::{load_state, state_at, store_state};
 use crate::emit::private::{self, Tallies};
+use crate::emit::product::FromProduct;
 use crate::emit::tile::{Point, Tiler};
 use crate::emit::{self, Copier, Kernel};
 use crate::schedule::{Jam, Schedule, TALLY_BYTES};
@@ -70,7 +71,8 @@ fn parallel(kernel: &Kernel, copier: &Copier, schedule: &Schedule) {
         schedule.tallies.iter().map(|tally| (tally, private::on_stack(b, TALLY_BYTES))).collect();
     let tallies = Tallies { sums, is_shared: false };
     tallies.clear(b, everything);
-    let tiler = Tiler { copier, band: &schedule.band, rules: &tallies };
+    let rules = FromProduct { schedule, sums: kernel.private_memory(), rules: &tallies };
+    let tiler = Tiler { copier, band: &schedule.band, rules: &rules };
     let state = share(&tiler, &schedule.cpu_jam, gang, gangs);
     tallies.merge(copier, everything);
     private::merge_arrays(copier, schedule);

@@ -12,6 +12,7 @@ mod records;
 mod remarks;
 mod schedule;
 mod segment;
+mod waits;
 
 pub use pipeline::{compile, complete};
 

@@ -2,13 +2,13 @@
 
 use crate::gpu::{legality, nvptx};
 use crate::plan::Planner;
-use crate::{Compiled, Options, arithmetic, carried, control, records, remarks, segment};
+use crate::{Compiled, Options, arithmetic, carried, control, records, remarks, segment, waits};
 use gangway_directives::diagnostic::{Diagnostic, Location, Severity};
 use gangway_directives::unit::Unit;
 use gangway_llvm::{Function, Linkage, Module, Type};
 use gangway_middle::analysis::Analysis;
 use gangway_middle::prepare::Callees;
-use gangway_middle::region::{CONTROL_FIXED, Region};
+use gangway_middle::region::{CONTROL_FIXED, Clause, Region};
 use gangway_middle::{hint, routines};
 use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
@@ -79,10 +79,11 @@ fn generate(
     let mut planner = Planner::new(module, options, records::declare_module(module));
     let mut callees = Callees::default();
     let mut incomplete = Vec::new();
+    let mut silent = Vec::new();
     for region in Region::all(module) {
         let analysis = Analysis::new(module, &region, &mut callees);
         checkpoint_function("prepared", analysis.function);
-        let segments = segment::cut(&analysis);
+        let segments = segment::cut(&analysis, options.fast_math);
         arithmetic::loosen(&analysis, &segments, options);
         remarks::describe(&analysis, &segments, diagnostics);
         let mut legality = legality::check(&analysis, &provided);
@@ -97,6 +98,12 @@ fn generate(
             segments.iter().map(|segment| planner.plan(&analysis, segment, &legality)).collect();
         let function = control_function(module, &region);
         control::define(module, function, &analysis, &segments, &plans, diagnostics);
+        // A device pointer may lead to memory that the host can read.
+        let is_raw =
+            analysis.inputs.0.iter().any(|input| input.about.clause == Clause::DevicePointer);
+        silent.extend(
+            (!legality.prints && legality.missing.is_empty() && !is_raw).then_some(function),
+        );
         // A link step that has the routine replaces this definition.
         function.set_linkage(if legality.missing.is_empty() {
             Linkage::Internal
@@ -108,6 +115,7 @@ fn generate(
     if has_errors(diagnostics) {
         return None;
     }
+    waits::defer(module, &silent);
     checkpoint("kernels", module);
     let images = if planner.nvptx.is_empty() {
         Ok(Vec::new())

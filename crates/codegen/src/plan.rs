@@ -4,7 +4,7 @@ use crate::emit::accumulate::state_bytes;
 use crate::gpu::legality::Legality;
 use crate::gpu::{self, Target};
 use crate::records::KernelRecord;
-use crate::schedule::{Mapping, Schedule, Suits};
+use crate::schedule::{Mapping, Schedule, Suits, TILE, TILE_ROWS};
 use crate::segment::Segment;
 use crate::{Options, cpu};
 use gangway_abi::{DeviceKind, Layout, kernel_flags};
@@ -19,8 +19,12 @@ pub struct Variant {
     pub kernels: Vec<(Suits, Option<Mapping>, Value)>,
 }
 
-/// A segment's best variant, then the one for when its assumptions fail.
-pub type Plan = Vec<Variant>;
+pub struct Plan {
+    pub best: Variant,
+    /// For when the best one's assumptions fail.
+    pub safe: Option<Variant>,
+    pub after_product: Option<Variant>,
+}
 
 pub struct Planner<'a> {
     pub module: &'a Module,
@@ -49,13 +53,14 @@ impl<'a> Planner<'a> {
     }
 
     pub fn plan(&mut self, analysis: &Analysis, segment: &Segment, legality: &Legality) -> Plan {
-        let mut plan = vec![self.variant(analysis, segment, segment.schedule.clone(), legality, 3)];
-        if let Some((best, root)) = segment.schedule.as_ref().zip(segment.root)
-            && !best.assumptions.is_empty()
-        {
-            plan.push(self.variant(analysis, segment, Schedule::safe(analysis, root), legality, 2));
+        let mut variant =
+            |schedule, cpu_levels| self.variant(analysis, segment, schedule, legality, cpu_levels);
+        let assuming = segment.schedule.as_ref().filter(|best| !best.assumptions.is_empty());
+        Plan {
+            best: variant(segment.schedule.clone(), 3),
+            safe: assuming.map(|best| variant(Schedule::safe(analysis, best.band.loops[0]), 2)),
+            after_product: segment.after_product.clone().map(|schedule| variant(Some(schedule), 2)),
         }
-        plan
     }
 
     fn name(&mut self, analysis: &Analysis, segment: &Segment) -> String {
@@ -118,17 +123,17 @@ impl<'a> Planner<'a> {
             self.nvptx.extend(nvptx.as_ref().map(|kernel| kernel.function));
             let either = emulator.as_ref().or(nvptx.as_ref());
 
-            let (layout, per_thread, block) = match plan {
-                None => (Layout::Single, [1; 3], [1, 1]),
+            let (layout, per_thread) = match plan {
+                None => (Layout::Single, [1; 3]),
                 Some((schedule, Mapping::Flat(jam))) => {
                     let along =
                         |loops: &[usize]| loops.first().map_or(1, |position| jam.factor(*position));
-                    (Layout::Flat, gpu::axes(&schedule.band).map(along), [0, 0])
+                    (Layout::Flat, gpu::flat::axes(&schedule.band).map(along))
                 }
-                Some((_, Mapping::Teams { width })) => {
-                    (Layout::Rows, [1; 3], gpu::team_block(*width))
-                }
+                Some((_, Mapping::Transposing(_))) => (Layout::Flat, [1, TILE / TILE_ROWS, 1]),
+                Some((_, Mapping::Teams { .. })) => (Layout::Rows, [1; 3]),
             };
+            let block = gpu::block_of(mapping.as_ref()).unwrap_or_default();
             let merges = |schedule: &Schedule| {
                 !schedule.tallies.is_empty() || !schedule.band.parallel.arrays.is_empty()
             };

@@ -61,14 +61,16 @@ fn describe_schedule(
         text.extend(reductions(band).into_iter().chain(tests(analysis, band)));
     };
     match usual {
-        Mapping::Flat(jam) => describe(&schedule.band, &|rank, position| {
-            let levels = ["gang, vector", "gang, worker", "gang"][rank.min(2)];
-            match jam.factor(position) {
-                1 => levels.into(),
-                factor => format!("{levels}, {factor} iterations to a thread"),
-            }
-        }),
-        Mapping::Teams { width } => {
+        Mapping::Flat(_) | Mapping::Transposing(_) => {
+            describe(&schedule.band, &|rank, position| {
+                let levels = ["gang, vector", "gang, worker", "gang"][rank.min(2)];
+                match usual.jam().factor(position) {
+                    1 => levels.into(),
+                    factor => format!("{levels}, {factor} iterations to a thread"),
+                }
+            })
+        }
+        Mapping::Teams { width, .. } => {
             describe(&schedule.band, &|_, _| {
                 if *width > crate::schedule::WARP { "gang" } else { "gang, worker" }.into()
             });
@@ -77,6 +79,14 @@ fn describe_schedule(
                 .iter()
                 .for_each(|band| describe(band, &|_, _| format!("vector({width})")));
         }
+    }
+    if let Mapping::Transposing(loads) = usual {
+        let staged =
+            analysis.accesses.all.iter().filter(|access| loads.contains(&access.instruction));
+        let tiles = staged.map(|access| {
+            format!("{} transposed through shared memory", analysis.name_of(access.base))
+        });
+        texts.entry(schedule.band.loops[0]).or_default().extend(tiles);
     }
     let tallies = schedule.tallies.iter().map(|tally| {
         format!("atomic sums of {} gathered in each gang", analysis.name_of(tally.base))
@@ -88,6 +98,15 @@ pub fn describe(analysis: &Analysis, segments: &[Segment], diagnostics: &mut Vec
     let mut texts = BTreeMap::new();
     for schedule in segments.iter().filter_map(|segment| segment.schedule.as_ref()) {
         describe_schedule(analysis, schedule, &mut texts);
+    }
+    for product in
+        segments.iter().filter_map(|segment| segment.after_product.as_ref()?.product.as_ref())
+    {
+        let [left, right] = product.factors.each_ref().map(|factor| analysis.name_of(factor.base));
+        texts.insert(
+            product.index,
+            vec![format!("matrix product of {left} and {right}, in tiles if it is large")],
+        );
     }
     let is_gangs =
         |index: usize| analysis.tree.loops[index].hint.as_ref().is_some_and(|hint| hint.over_gangs);

@@ -20,6 +20,7 @@ pub struct Segment {
     pub root: Option<usize>,
     /// `None` if one thread runs it.
     pub schedule: Option<Schedule>,
+    pub after_product: Option<Schedule>,
     /// The block that holds `tail`. After a loop, it is the loop's exit.
     pub block: Option<Block>,
     /// What one thread runs last.
@@ -254,7 +255,8 @@ impl Segment {
     }
 }
 
-pub fn cut(analysis: &Analysis) -> Vec<Segment> {
+/// `may_reorder` says whether sums that are no reductions may be regrouped.
+pub fn cut(analysis: &Analysis, may_reorder: bool) -> Vec<Segment> {
     let mut cutter = Cutter { analysis, segments: Vec::new() };
     if loops_among(&analysis.tree.top).any(|index| cutter.holds_launch(index)) {
         cutter.cut(&analysis.tree.top);
@@ -276,6 +278,8 @@ pub fn cut(analysis: &Analysis) -> Vec<Segment> {
     let launched: Vec<_> = cutter.segments.iter().filter_map(|segment| segment.root).collect();
     for segment in &mut cutter.segments {
         segment.connect(analysis, &launched);
+        segment.after_product =
+            segment.schedule.as_ref().and_then(|it| it.after_product(analysis, may_reorder));
     }
     cutter.segments
 }

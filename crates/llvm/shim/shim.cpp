@@ -7,6 +7,7 @@
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -123,6 +124,23 @@ bool gw_address_terms(Module *module, Value *address, Sink sink) {
     sink(index, scale.getSExtValue());
   sink(nullptr, constant.getSExtValue());
   return true;
+}
+
+void gw_set_apart(Instruction **accesses, uint32_t *groups, size_t count, uint32_t group_count) {
+  if (!count)
+    return;
+  auto &context = accesses[0]->getContext();
+  MDBuilder builder(context);
+  MDNode *domain = builder.createAnonymousAliasScopeDomain();
+  SmallVector<Metadata *> scopes;
+  for (uint32_t group = 0; group < group_count; group++)
+    scopes.push_back(builder.createAnonymousAliasScope(domain));
+  for (size_t at = 0; at < count; at++) {
+    auto others = scopes;
+    others.erase(others.begin() + groups[at]);
+    accesses[at]->setMetadata(LLVMContext::MD_alias_scope, MDNode::get(context, scopes[groups[at]]));
+    accesses[at]->setMetadata(LLVMContext::MD_noalias, MDNode::get(context, others));
+  }
 }
 
 bool gw_may_read(Instruction *instruction) { return instruction->mayReadFromMemory(); }

@@ -92,10 +92,19 @@ impl Value {
     pub fn drop_metadata(self, kind: &str) {
         ffi!(LLVMSetMetadata(self.0, metadata_kind(kind), std::ptr::null_mut()));
     }
-    /// Attaches a node with no operands.
-    pub fn set_flag_metadata(self, kind: &str) {
-        let node = ffi!(LLVMMDNodeInContext2(context(), std::ptr::null_mut(), 0));
-        ffi!(LLVMSetMetadata(self.0, metadata_kind(kind), LLVMMetadataAsValue(context(), node)));
+    /// Promises that no access of one group overlaps an access of another.
+    pub fn set_apart(groups: &[Vec<Self>]) {
+        let numbered = groups
+            .iter()
+            .enumerate()
+            .flat_map(|(number, group)| group.iter().map(move |it| (it.0, number as u32)));
+        let (accesses, numbers): (Vec<_>, Vec<_>) = numbered.unzip();
+        ffi!(gw_set_apart(
+            accesses.as_ptr(),
+            numbers.as_ptr(),
+            accesses.len(),
+            groups.len() as u32
+        ));
     }
     /// Gives the loop of this back edge a property with no value, such as `llvm.loop.unroll.disable`.
     pub fn set_loop_property(self, property: &str) {
@@ -178,7 +187,7 @@ impl Value {
     /// Adds to an instruction's liberties, if it can have any.
     pub fn allow(self, math: FastMath) {
         use llvm_sys::*;
-        if ffi!(LLVMCanValueUseFastMathFlags(self.0)) == 0 {
+        if !self.is_instruction() || ffi!(LLVMCanValueUseFastMathFlags(self.0)) == 0 {
             return;
         }
         let when = |wanted: bool, flags| if wanted { flags } else { 0 };
@@ -186,6 +195,10 @@ impl Value {
             | when(math.reorder, LLVMFastMathAllowReassoc | LLVMFastMathNoSignedZeros)
             | when(math.approximate, LLVMFastMathApproxFunc | LLVMFastMathAllowReciprocal);
         ffi!(LLVMSetFastMathFlags(self.0, flags | LLVMGetFastMathFlags(self.0)));
+    }
+
+    pub fn may_be_reordered(self) -> bool {
+        ffi!(LLVMGetFastMathFlags(self.0)) & llvm_sys::LLVMFastMathAllowReassoc != 0
     }
 
     pub fn allocated_type(self) -> Type {

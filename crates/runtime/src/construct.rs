@@ -10,11 +10,8 @@ use crate::devices::{Accelerator, Call, Device, cpu};
 use crate::error::Place;
 use crate::queue::Queue;
 use crate::select;
-use gangway_abi::{DeviceKind, Operand};
-use std::cell::RefCell;
-
-/// Gangs for each multiprocessor in a region that gives no number.
-const DEFAULT_GANGS_PER_MULTIPROCESSOR: usize = 8;
+use gangway_abi::{DeviceKind, Operand, Product};
+use std::cell::{Cell, RefCell};
 
 /// What a construct has under way on an accelerator.
 pub struct Work {
@@ -24,6 +21,10 @@ pub struct Work {
     pub is_busy: bool,
     /// Whether it has unmapped memory, which other queues may still use.
     pub has_unmapped: bool,
+    /// Whether the program will call [`settle`] before it could tell that the work has not ended.
+    pub may_defer: bool,
+    /// Whether its kernels use memory that the runtime does not know, and the host might read.
+    pub has_foreign_memory: bool,
     /// What its end undoes in the present table.
     pub holds: Vec<Hold>,
     /// Memory that is freed when its work ends.
@@ -34,7 +35,17 @@ pub struct Work {
 impl Work {
     pub fn new(place: Place, queue: Queue) -> Self {
         let (holds, leases) = (Vec::new(), Vec::new());
-        Self { place, queue, is_busy: false, has_unmapped: false, holds, leases, private: None }
+        Self {
+            place,
+            queue,
+            is_busy: false,
+            has_unmapped: false,
+            may_defer: false,
+            has_foreign_memory: false,
+            holds,
+            leases,
+            private: None,
+        }
     }
 
     /// The host waits for the work so far, and gets its results.
@@ -48,17 +59,25 @@ impl Work {
         self.leases.iter_mut().for_each(Lease::deliver);
     }
 
-    pub fn end(&mut self, device: &Accelerator) {
+    pub fn end(&mut self, device: &'static Accelerator) {
         if !self.holds.is_empty() {
             data::release(device, self);
         }
-        if !self.queue.is_async() {
+        let brings_nothing =
+            !self.has_unmapped && !self.has_foreign_memory && self.leases.is_empty();
+        if self.may_defer && self.is_busy && brings_nothing && !self.queue.is_async() {
+            if UNSETTLED.get().is_some_and(|other| other.id != device.id) {
+                settle();
+            }
+            UNSETTLED.set(Some(device));
+        } else if !self.queue.is_async() {
             self.finish(device);
             self.leases.drain(..).for_each(|lease| device.free(lease.memory()));
         } else if !self.leases.is_empty() {
             device.release_later(self.queue, std::mem::take(&mut self.leases));
         }
         (self.is_busy, self.has_unmapped, self.private) = (false, false, None);
+        (self.may_defer, self.has_foreign_memory) = (false, false);
     }
 }
 
@@ -72,6 +91,14 @@ thread_local! {
     /// Generated code holds a construct by its address.
     #[allow(clippy::vec_box)]
     static SPARE: RefCell<Vec<Box<Construct>>> = const { RefCell::new(Vec::new()) };
+    /// The device on which this thread has ended a synchronous region without waiting for it.
+    static UNSETTLED: Cell<Option<&'static Accelerator>> = const { Cell::new(None) };
+}
+
+pub fn settle() {
+    if let Some(device) = UNSETTLED.take() {
+        device.wait(Some(Queue::SYNC));
+    }
 }
 
 impl Construct {
@@ -140,12 +167,12 @@ impl Construct {
         }
     }
 
-    pub fn default_gangs(&self) -> usize {
+    pub fn product(&mut self, product: &Product, place: Place) -> Option<usize> {
+        let bytes = (product.rows * product.columns * product.element_bytes) as usize;
         match self.device {
-            Device::Cpu(kind) => cpu::default_gangs(kind),
-            Device::Accelerator(device) => {
-                device.card.multiprocessors as usize * DEFAULT_GANGS_PER_MULTIPROCESSOR
-            }
+            Device::Accelerator(device) => device.product(&mut self.work, product, bytes, place),
+            Device::Cpu(kind) => cpu::product::is_worthwhile(product)
+                .then(|| cpu::multiply(kind, &mut self.buffers, product, bytes, place)),
         }
     }
 

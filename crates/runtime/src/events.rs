@@ -20,8 +20,17 @@ pub struct Event {
 
 pub enum Activity {
     GpuLaunch(Geometry),
-    CpuLaunch { gangs: usize, threads: usize },
-    Transfer { direction: Direction, name: Text, bytes: usize },
+    CpuLaunch {
+        gangs: usize,
+        threads: usize,
+    },
+    /// A matrix product's rows, columns and depth.
+    Product([u64; 3]),
+    Transfer {
+        direction: Direction,
+        name: Text,
+        bytes: usize,
+    },
 }
 
 /// Does `work`, and tells whoever listens. `wait` ends the work, so that it can be timed.
@@ -57,6 +66,9 @@ fn notify(event: &Event) {
             write!(line, " grid={x}x{y}x{z} block={width}x{height}")
         }
         Activity::CpuLaunch { gangs, threads } => write!(line, " gangs={gangs} threads={threads}"),
+        Activity::Product([rows, columns, depth]) => {
+            write!(line, " product={rows}x{columns}x{depth}")
+        }
         Activity::Transfer { name: Text::NONE, bytes, .. } => write!(line, " bytes={bytes}"),
         Activity::Transfer { name, bytes, .. } => write!(line, " bytes={bytes} variable={name}"),
     };
@@ -66,7 +78,7 @@ fn notify(event: &Event) {
 impl Activity {
     fn verb(&self) -> &'static str {
         match self {
-            Self::GpuLaunch(_) | Self::CpuLaunch { .. } => "launch",
+            Self::GpuLaunch(_) | Self::CpuLaunch { .. } | Self::Product(_) => "launch",
             Self::Transfer { direction: Direction::ToDevice, .. } => "upload",
             Self::Transfer { direction: Direction::ToHost, .. } => "download",
         }

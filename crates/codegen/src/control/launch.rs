@@ -8,7 +8,7 @@ use crate::gpu;
 use crate::plan::Variant;
 use crate::schedule::{Band, Mapping, Schedule, Suits};
 use crate::segment::{Segment, is_shared_field, shared_fields};
-use gangway_abi::{Launch, RESERVED_SLOTS, entry};
+use gangway_abi::{Launch, PRIVATE_SLOT, RESERVED_SLOTS, entry};
 use gangway_llvm::{Builder, Type, Value};
 use gangway_middle::analysis::Node;
 use std::mem::offset_of;
@@ -107,11 +107,22 @@ impl Host<'_> {
         };
         let extents = match plan {
             None => [Value::i64(1); 3],
-            Some((schedule, Mapping::Flat(_))) => {
-                gpu::axes(&schedule.band).map(|loops| extent(&schedule.band, loops))
+            Some((Schedule { band, .. }, Mapping::Teams { jam, .. })) => {
+                let lanes = jam.lanes() as i64;
+                let rows = b.udiv(
+                    b.add(extent(band, &band.order), Value::i64(lanes - 1)),
+                    Value::i64(lanes),
+                );
+                [rows, Value::i64(1), Value::i64(1)]
             }
-            Some((Schedule { band, .. }, _)) => {
-                [extent(band, &band.order), Value::i64(1), Value::i64(1)]
+            Some((Schedule { band, .. }, mapping)) => {
+                let [x, y, z] = gpu::flat::axes(band).map(|loops| extent(band, loops));
+                let lead = if let Mapping::Flat(jam) = mapping {
+                    gpu::flat::lead(analysis, band, jam)
+                } else {
+                    0
+                };
+                [b.select(b.is_nonzero(x), b.add(x, Value::i64(lead)), x), y, z]
             }
         };
         let on_gpu = gpu::privates(analysis, segment, plan);
@@ -178,7 +189,10 @@ impl Host<'_> {
             at_least(inner, suits.least_inner),
             at_most(inner, suits.most_inner),
         ];
-        tests.into_iter().flatten().fold(Value::bool(true), |all, test| b.and(all, test))
+        tests
+            .into_iter()
+            .flatten()
+            .fold(Value::bool(inner.is_some() || !suits.needs_inner), |all, test| b.and(all, test))
     }
 
     fn launch_variant(
@@ -250,11 +264,23 @@ impl Host<'_> {
         );
 
         let run = |variant: &Variant| self.launch_variant(copier, segment, launch, variant, 0);
-        match (&plan[..], &plan[0].schedule) {
-            ([best, safe], Some(schedule)) => {
-                either(b, self.assumptions_hold(copier, schedule), || run(best), || run(safe))
+        let run_best = || {
+            let product = plan.after_product.as_ref().and_then(|variant| {
+                let schedule = variant.schedule.as_ref()?;
+                Some((
+                    variant,
+                    self.product(copier, segment, &schedule.band, schedule.product.as_ref()?)?,
+                ))
+            });
+            let Some((variant, sums)) = product else { return run(&plan.best) };
+            b.store(sums, b.field(arguments, 8 * PRIVATE_SLOT));
+            either(b, b.is_nonzero(sums), || run(variant), || run(&plan.best));
+        };
+        match plan.safe.as_ref().zip(plan.best.schedule.as_ref()) {
+            Some((safe, best)) => {
+                either(b, self.assumptions_hold(copier, best), run_best, || run(safe))
             }
-            _ => run(&plan[0]),
+            None => run_best(),
         }
         if waits {
             b.call_named(entry::FINISH, Type::void(), &[self.construct]);

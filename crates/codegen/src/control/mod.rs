@@ -5,9 +5,11 @@ mod evaluate;
 mod guard;
 mod inputs;
 mod launch;
+mod product;
 
 use crate::emit::{Copier, Pass, Rules, Unchanged, private};
 use crate::plan::Plan;
+use crate::schedule::Schedule;
 use crate::segment::{Segment, shared_fields};
 use gangway_abi::Action;
 use gangway_directives::diagnostic::Diagnostic;
@@ -85,6 +87,9 @@ fn exact_fields(analysis: &Analysis, segments: &[Segment]) -> IndexSet<Value> {
         .collect();
     for segment in segments {
         values.extend(sizes(analysis, segment).map(|(_, count)| count));
+        if let Some(Schedule { band, product: Some(product), .. }) = &segment.after_product {
+            values.extend(product::needed_values(analysis, band, product));
+        }
         for assumption in segment.schedule.iter().flat_map(|schedule| &schedule.assumptions) {
             let Assumption::NotNegative(condition) = assumption else { continue };
             let meanings = condition.symbols().map(|symbol| analysis.symbols.meaning(symbol));

@@ -54,6 +54,8 @@ pub struct Copier<'a> {
     /// While several iterations are copied in lockstep, each is a lane.
     jam: RefCell<Jam>,
     lane: Cell<usize>,
+    /// Each lane's own loads and stores.
+    accesses: RefCell<Vec<Vec<Value>>>,
 }
 
 impl<'a> Copier<'a> {
@@ -64,6 +66,7 @@ impl<'a> Copier<'a> {
             values: RefCell::default(),
             jam: RefCell::default(),
             lane: Cell::new(0),
+            accesses: RefCell::default(),
         }
     }
 
@@ -93,6 +96,10 @@ impl<'a> Copier<'a> {
         self.lane.get()
     }
 
+    pub fn lanes(&self) -> usize {
+        self.jam.borrow().lanes()
+    }
+
     pub fn in_lane<T>(&self, lane: usize, work: impl FnOnce() -> T) -> T {
         let before = self.lane.replace(lane);
         let result = work();
@@ -102,7 +109,13 @@ impl<'a> Copier<'a> {
 
     pub fn jammed<T>(&self, jam: &Jam, work: impl FnOnce() -> T) -> T {
         let before = self.jam.replace(jam.clone());
+        let outer = self.accesses.replace(vec![Vec::new(); jam.lanes()]);
         let result = work();
+        // The lanes are independent iterations, so what one writes no other touches.
+        let accesses = self.accesses.replace(outer);
+        if jam.lanes() > 1 && jam.has_loops {
+            Value::set_apart(&accesses);
+        }
         self.jam.replace(before);
         result
     }
@@ -126,6 +139,12 @@ impl<'a> Copier<'a> {
         new.drop_metadata("alias.scope");
         new.drop_metadata("noalias");
         self.set(old, new);
+        if (old.is_load() || old.is_store())
+            && !old.is_atomic()
+            && self.jam.borrow().varying.contains(&old)
+        {
+            self.accesses.borrow_mut()[self.lane()].push(new);
+        }
         new
     }
 

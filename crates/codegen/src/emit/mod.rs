@@ -4,6 +4,7 @@ pub mod accumulate;
 mod copier;
 pub mod kernel;
 pub mod private;
+pub mod product;
 pub mod tile;
 
 pub use accumulate::Accumulators;

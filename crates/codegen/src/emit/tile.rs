@@ -4,10 +4,13 @@ use super::{Accumulators, Copier, Rules};
 use crate::schedule::{Band, Jam};
 use gangway_llvm::{Opcode, Value};
 use gangway_middle::analysis::Induction;
+use std::cell::RefCell;
+use std::collections::HashMap;
 
 /// The loops that a thread strides over run once or a few times, so unrolling only adds set-up.
 pub const NO_UNROLLING: Option<&str> = Some("llvm.loop.unroll.disable");
 
+#[derive(Clone, Copy)]
 pub struct Tiler<'a> {
     pub copier: &'a Copier<'a>,
     pub band: &'a Band,
@@ -21,6 +24,8 @@ pub struct Point {
     pub numbers: Vec<Value>,
     /// Inductions whose values the caller keeps itself, by phi.
     pub stepped: Vec<(Value, Value)>,
+    /// Hides how the indices were made, so that LLVM keeps them as narrow as the source has them.
+    pub is_opaque: bool,
 }
 
 impl<'a> Tiler<'a> {
@@ -42,7 +47,11 @@ impl<'a> Tiler<'a> {
     }
 
     pub fn origin(&self) -> Point {
-        Point { numbers: vec![Value::i64(0); self.band.loops.len()], stepped: Vec::new() }
+        Point {
+            numbers: vec![Value::i64(0); self.band.loops.len()],
+            stepped: Vec::new(),
+            is_opaque: false,
+        }
     }
 
     /// `point`, moved to iteration `number` of several loops together, the first the fastest.
@@ -92,6 +101,63 @@ impl<'a> Tiler<'a> {
         }
     }
 
+    fn position_of(&self, index: usize) -> usize {
+        self.band.loops.iter().position(|other| *other == index).expect("it is in the band")
+    }
+
+    fn index_at(&self, point: &Point, index: usize, induction: &Induction) -> Value {
+        let kept = point.stepped.iter().find(|(phi, _)| *phi == induction.phi);
+        let value = kept.map_or_else(
+            || self.value_at(induction, point.numbers[self.position_of(index)]),
+            |(_, value)| *value,
+        );
+        if point.is_opaque && value.ty().is_int() { self.copier.b.freeze(value) } else { value }
+    }
+
+    /// One value of an iteration, which follows from its indices alone.
+    pub fn computed_at(&self, point: &Point, value: Value) -> Value {
+        let tree = &self.copier.analysis.tree;
+        let mut inductions =
+            self.band.loops.iter().flat_map(|index| {
+                tree.counted(*index).inductions.iter().map(move |it| (*index, it))
+            });
+        if let Some((index, induction)) = inductions.find(|(_, induction)| induction.phi == value) {
+            return self.index_at(point, index, induction);
+        } else if !tree.loops[self.band.loops[0]].defines(value) {
+            return self.copier.get(value);
+        }
+        for operand in value.operands().into_iter().filter(|operand| operand.is_instruction()) {
+            self.copier.set(operand, self.computed_at(point, operand));
+        }
+        self.copier.plain(value)
+    }
+
+    /// One iteration for each lane of the band around, which is being copied. `state` is theirs, joined.
+    pub fn in_each_lane(&self, point: &Point, state: &[Value]) -> Vec<Value> {
+        let (copier, accumulators) = (self.copier, self.accumulators());
+        let own = |lane: usize| &state[lane * state.len() / copier.lanes()..];
+        (0..copier.lanes()).for_each(|lane| copier.in_lane(lane, || accumulators.enter(own(lane))));
+        copier.iteration(
+            &self.band.loops,
+            &|index, induction| self.index_at(point, index, induction),
+            self.rules,
+        );
+        (0..copier.lanes())
+            .flat_map(|lane| {
+                copier.in_lane(lane, || accumulators.leave(own(lane), || self.ordinal(point)))
+            })
+            .collect()
+    }
+
+    /// An iteration's number in the source's order, from one.
+    fn ordinal(&self, point: &Point) -> Value {
+        let b = self.copier.b;
+        let inward = |sum, (position, number): (usize, &Value)| {
+            b.add(b.mul(sum, self.trip(position)), *number)
+        };
+        b.add(point.numbers.iter().enumerate().fold(Value::i64(0), inward), Value::i64(1))
+    }
+
     pub fn one(&self, point: &Point, state: &[Value]) -> Vec<Value> {
         self.together(point, &Jam::default(), &[], state)
     }
@@ -105,18 +171,14 @@ impl<'a> Tiler<'a> {
         state: &[Value],
     ) -> Vec<Value> {
         let (copier, b, accumulators) = (self.copier, self.copier.b, self.accumulators());
+        let firsts = RefCell::new(HashMap::new());
         let at = |index: usize, induction: &Induction| {
-            let position = self
-                .band
-                .loops
-                .iter()
-                .position(|other| *other == index)
-                .expect("it is in the band");
-            let kept = point.stepped.iter().find(|(phi, _)| *phi == induction.phi);
-            let mut value = kept.map_or_else(
-                || self.value_at(induction, point.numbers[position]),
-                |(_, value)| *value,
-            );
+            let position = self.position_of(index);
+            let key = (induction.phi, copier.get(induction.start), copier.get(induction.step));
+            let mut value = *firsts
+                .borrow_mut()
+                .entry(key)
+                .or_insert_with(|| self.index_at(point, index, induction));
             let mut lane = copier.lane() as i64;
             for ((jammed, factor), gap) in jam.factors.iter().zip(gaps) {
                 let offset = lane % i64::from(*factor);
@@ -127,12 +189,7 @@ impl<'a> Tiler<'a> {
             }
             value
         };
-        let ordinal = || {
-            let inward = |sum, (position, number): (usize, &Value)| {
-                b.add(b.mul(sum, self.trip(position)), *number)
-            };
-            b.add(point.numbers.iter().enumerate().fold(Value::i64(0), inward), Value::i64(1))
-        };
+        let ordinal = || self.ordinal(point);
         copier.jammed(jam, || {
             let identity = accumulators.identity();
             let start = |lane| if lane == 0 { state } else { &identity };

@@ -1,5 +1,7 @@
 //! Kernels for a GPU's threads. They stride over their loops, so any grid gives the right answer.
 
+mod approximate;
+pub mod flat;
 pub mod legality;
 mod libm;
 pub mod nvptx;
@@ -10,9 +12,10 @@ mod team;
 pub use primitives::Target;
 
 use crate::emit::private::{self, Private, Tallies};
-use crate::emit::tile::{NO_UNROLLING, Point, Tiler};
+use crate::emit::product::FromProduct;
+use crate::emit::tile::{NO_UNROLLING, Tiler};
 use crate::emit::{self, Copier, Kernel};
-use crate::schedule::{Band, Jam, Mapping, Schedule, TALLY_BYTES, WARP};
+use crate::schedule::{Mapping, Schedule, TALLY_BYTES, TILE, TILE_ROWS, WARP};
 use crate::segment::Segment;
 use gangway_llvm::{Builder, Function, Module, Type, Value};
 use gangway_middle::analysis::Analysis;
@@ -33,11 +36,14 @@ pub fn team_block(width: u32) -> [u32; 2] {
     [width, if width > WARP { 1 } else { 128 / width }]
 }
 
-/// The band's loops that lie along x, y and z.
-pub fn axes(band: &Band) -> [&[usize]; 3] {
-    let (x, rest) = band.order.split_at(1);
-    let (y, z) = rest.split_at(rest.len().min(1));
-    [x, y, z]
+/// The block that a mapping needs, if it needs one.
+pub fn block_of(mapping: Option<&Mapping>) -> Option<[u32; 2]> {
+    match mapping {
+        Some(Mapping::Teams { width, .. }) => Some(team_block(*width)),
+        Some(Mapping::Transposing(_)) => Some([TILE, TILE_ROWS]),
+        Some(Mapping::Flat(_)) => None,
+        None => Some([1, 1]),
+    }
 }
 
 /// A kernel's private memory. What a block's shared memory cannot hold, the runtime provides.
@@ -47,7 +53,7 @@ pub fn privates(
     plan: Option<(&Schedule, &Mapping)>,
 ) -> Vec<Private> {
     let rows = match plan {
-        Some((_, Mapping::Teams { width })) => Some(u64::from(team_block(*width)[1])),
+        Some((_, Mapping::Teams { width, .. })) => Some(u64::from(team_block(*width)[1])),
         _ => None,
     };
     let mut all =
@@ -79,7 +85,7 @@ pub fn kernel(
     let is_emulated = target == Target::Emulator;
     // Threads of a team read each other's stores, which `noalias` would let LLVM hide.
     let is_kept = |base: &Value| {
-        matches!(plan, Some((_, Mapping::Flat(_))))
+        !matches!(plan, Some((_, Mapping::Teams { .. })))
             || !analysis.accesses.all.iter().any(|it| it.base == *base && it.writes)
     };
     let unaliased: Vec<_> = plan
@@ -97,11 +103,7 @@ pub fn kernel(
         &more,
     );
     let b = Builder::at_end(module, kernel.function.entry());
-    let block = match plan {
-        Some((_, Mapping::Teams { width })) => Some(team_block(*width)),
-        Some(_) => None,
-        None => Some([1, 1]),
-    };
+    let block = block_of(plan.map(|(_, mapping)| mapping));
     let gpu = Gpu::new(&b, is_emulated.then(|| kernel.more(0)), block);
     let copier = Copier::new(&b, analysis);
     kernel.prologue(&copier);
@@ -150,13 +152,13 @@ fn parallel(gpu: &Gpu, kernel: &Kernel, copier: &Copier, schedule: &Schedule, ma
     let (b, band) = (gpu.b, &schedule.band);
     let accumulators = emit::Accumulators::new(copier, band);
     let state = match mapping {
-        Mapping::Flat(jam) => {
+        Mapping::Flat(_) | Mapping::Transposing(_) => {
             private::start_arrays(kernel, copier, schedule);
             let tallies = Tallies {
                 sums: schedule
                     .tallies
                     .iter()
-                    .map(|tally| (tally, gpu.shared(TALLY_BYTES)))
+                    .map(|tally| (tally, gpu.shared_in_own_space(TALLY_BYTES)))
                     .collect(),
                 is_shared: true,
             };
@@ -167,23 +169,36 @@ fn parallel(gpu: &Gpu, kernel: &Kernel, copier: &Copier, schedule: &Schedule, ma
             };
             tallies.clear(b, gpu.thread_in_block());
             meet();
-            let tiler = Tiler { copier, band, rules: &tallies };
-            let state =
-                stride(gpu, &tiler, jam, &axes(band), &tiler.origin(), &accumulators.identity());
+            let rules = FromProduct { schedule, sums: kernel.private_memory(), rules: &tallies };
+            let tiler = Tiler { copier, band, rules: &rules };
+            let state = match mapping {
+                Mapping::Transposing(staged) => {
+                    flat::run_transposing(gpu, &tiler, staged, &accumulators.identity())
+                }
+                _ => flat::run(gpu, &tiler, &mapping.jam(), &accumulators.identity()),
+            };
             meet();
             tallies.merge(copier, gpu.thread_in_block());
             private::merge_arrays(copier, schedule);
             state
         }
-        Mapping::Teams { width } => {
+        Mapping::Teams { width, jam } => {
             let team = Team { gpu, width: *width, bands: &schedule.inner };
             let tiler = Tiler { copier, band, rules: &team };
             let rows = gpu.id(Id::BlockSize, 1);
             let first = b.add(b.mul(gpu.id(Id::Block, 0), rows), gpu.id(Id::Thread, 1));
-            let share = [first, tiler.total(&band.order), b.mul(gpu.id(Id::GridSize, 0), rows)];
+            let (total, lanes) = (tiler.total(&band.order), Value::i64(jam.lanes() as i64));
+            let share =
+                [b.mul(first, lanes), total, b.mul(b.mul(gpu.id(Id::GridSize, 0), rows), lanes)];
             let state =
                 b.count_with(NO_UNROLLING, share, &accumulators.identity(), |number, state| {
-                    tiler.one(&tiler.moved(&tiler.origin(), &band.order, number), &state)
+                    tiler.clipped(
+                        &tiler.moved(&tiler.origin(), &band.order, number),
+                        jam,
+                        &[Value::i64(1)],
+                        &[total],
+                        &state,
+                    )
                 });
             // Every thread of a team has the same partial result, and it counts once.
             state
@@ -197,38 +212,4 @@ fn parallel(gpu: &Gpu, kernel: &Kernel, copier: &Copier, schedule: &Schedule, ma
         reduce::across_grid(gpu, kernel, copier, &accumulators, &state);
     }
     b.finish();
-}
-
-/// Loops over the thread's iterations along `axes`, the last outermost. Along x, the iterations
-/// that it runs together lie a block apart, so that each access of a warp stays contiguous.
-fn stride(
-    gpu: &Gpu,
-    tiler: &Tiler,
-    jam: &Jam,
-    axes: &[&[usize]],
-    point: &Point,
-    state: &[Value],
-) -> Vec<Value> {
-    let b = gpu.b;
-    let Some((loops, inner)) = axes.split_last() else {
-        let gap = |(position, _): &(usize, u32)| {
-            if *position == tiler.band.order[0] { gpu.id(Id::BlockSize, 0) } else { Value::i64(1) }
-        };
-        let (gaps, ends): (Vec<_>, Vec<_>) =
-            jam.factors.iter().map(|it| (gap(it), tiler.trip(it.0))).unzip();
-        return tiler.clipped(point, jam, &gaps, &ends, state);
-    };
-    let axis = inner.len();
-    if loops.is_empty() {
-        return stride(gpu, tiler, jam, inner, point, state);
-    }
-    let factor = Value::i64(jam.factor(loops[0]).into());
-    let per_block = b.mul(gpu.id(Id::BlockSize, axis), factor);
-    let own =
-        if axis == 0 { gpu.id(Id::Thread, 0) } else { b.mul(gpu.id(Id::Thread, axis), factor) };
-    let first = b.add(b.mul(gpu.id(Id::Block, axis), per_block), own);
-    let share = [first, tiler.total(loops), b.mul(gpu.id(Id::GridSize, axis), per_block)];
-    b.count_with(NO_UNROLLING, share, state, |number, state| {
-        stride(gpu, tiler, jam, inner, &tiler.moved(point, loops, number), &state)
-    })
 }

@@ -1,6 +1,6 @@
 //! Retargets kernels that were built in the host's module, and makes their PTX and cubins.
 
-use super::libm;
+use super::{approximate, libm};
 use crate::Options;
 use crate::records::closure;
 use gangway_llvm::{AtomicOp, Builder, Function, Linkage, Module, Opcode, PtxTarget, Type, Value};
@@ -131,6 +131,9 @@ fn compile(
     let is_kernel = |value: Value| kernels.iter().any(|kernel| kernel.name() == value.name());
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
         adapt(&module, function);
+        if options.fast_math {
+            function.set_property("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+        }
         if is_kernel(*function) {
             function.set_ptx_kernel();
             options
@@ -167,6 +170,13 @@ fn compile(
         }
         target.run_passes(&module, pipeline);
         (pipeline, is_first) = ("nvvm-reflect,always-inline,globaldce", false);
+    }
+    if options.fast_math {
+        module
+            .functions()
+            .into_iter()
+            .filter(|it| !it.is_declaration())
+            .for_each(|it| approximate::divisions(&module, it));
     }
     crate::pipeline::checkpoint("device", &module);
     target.emit(&module)

@@ -82,6 +82,16 @@ impl<'a> Gpu<'a> {
 
     /// New memory that the block's threads share.
     pub fn shared(&self, bytes: u64) -> Value {
+        let memory = self.shared_in_own_space(bytes);
+        if self.ids.is_some() {
+            memory
+        } else {
+            self.b.cast(Opcode::LLVMAddrSpaceCast, memory, Type::pointer())
+        }
+    }
+
+    /// As [`Self::shared`], but LLVM cannot merge its accesses with those of other memory.
+    pub fn shared_in_own_space(&self, bytes: u64) -> Value {
         let (b, offset) = (self.b, self.shared_bytes.get());
         self.shared_bytes.set(offset + bytes.next_multiple_of(16));
         if let Some(ids) = self.ids {
@@ -93,7 +103,7 @@ impl<'a> Gpu<'a> {
         let memory =
             b.module.add_global("gangway_shared", Type::bytes(bytes), SHARED_SPACE).aligned(16);
         memory.set_initializer(Type::bytes(bytes).undefined());
-        b.cast(Opcode::LLVMAddrSpaceCast, memory, Type::pointer())
+        memory
     }
 
     pub fn barrier(&self) {

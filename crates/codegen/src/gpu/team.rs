@@ -5,12 +5,15 @@
 
 use super::primitives::{Gpu, Id};
 use super::reduce;
-use crate::emit::tile::Tiler;
+use crate::emit::tile::{NO_UNROLLING, Tiler};
 use crate::emit::{Copier, Pass, Rules, Unchanged};
 use crate::schedule::{Band, WARP};
 use gangway_llvm::Value;
 use gangway_middle::analysis::has_no_effect;
 use gangway_middle::hint;
+
+/// The iterations of a short row that each thread takes at once.
+const SHORT_ROW_BATCH: i64 = 4;
 
 pub struct Team<'a> {
     pub gpu: &'a Gpu<'a>,
@@ -93,18 +96,45 @@ impl Rules for Team<'_> {
         if writes {
             self.meet();
         }
-        let share =
-            [self.gpu.id(Id::Thread, 0), tiler.total(&band.order), Value::i64(self.width.into())];
-        let own = b.count(share, &accumulators.identity(), |number, state| {
-            tiler.one(&tiler.moved(&tiler.origin(), &band.order, number), &state)
-        });
+        let (total, width) = (tiler.total(&band.order), i64::from(self.width));
+        let identity = accumulators.identity();
+        let iteration = |number, state: &[Value]| {
+            tiler.in_each_lane(&tiler.moved(&tiler.origin(), &band.order, number), state)
+        };
+        let is_simple =
+            !writes && tree.loops[band.loops[band.loops.len() - 1]].children().next().is_none();
+        let batch = if self.width < WARP && is_simple { SHORT_ROW_BATCH } else { 1 };
+        let share = [self.gpu.id(Id::Thread, 0), total, Value::i64(width * batch)];
+        let own = b.count_with(
+            NO_UNROLLING.filter(|_| batch > 1),
+            share,
+            &identity.repeat(copier.lanes()),
+            |first, state| {
+                // An iteration past the end repeats the first, so all of a batch's loads can start at once.
+                (1..batch).fold(iteration(first, &state), |state, step| {
+                    let number = b.add(first, Value::i64(step * width));
+                    let counts = b.less(number, total);
+                    let next = iteration(b.select(counts, number, first), &state);
+                    next.into_iter()
+                        .zip(state)
+                        .map(|(new, old)| b.select(counts, new, old))
+                        .collect()
+                })
+            },
+        );
         if writes {
             self.meet();
         }
-        accumulators.conclude(&match self.width {
-            ..=WARP => reduce::across_lanes(self.gpu, &accumulators, self.mask(), self.width, &own),
-            _ => reduce::across_block(self.gpu, &accumulators, &own),
-        });
+        for lane in 0..copier.lanes() {
+            let own = &own[lane * identity.len()..][..identity.len()];
+            let total = match self.width {
+                ..=WARP => {
+                    reduce::across_lanes(self.gpu, &accumulators, self.mask(), self.width, own)
+                }
+                _ => reduce::across_block(self.gpu, &accumulators, own),
+            };
+            copier.in_lane(lane, || accumulators.conclude(&total));
+        }
         pass.leave(b, tree.loops[index].header, tree.counted(index).exit);
         true
     }

@@ -185,6 +185,8 @@ pub fn following_index(analysis: &Analysis, index: usize) -> HashSet<Value> {
 /// What an access costs if all threads make the same one; one with neighbours side by side costs 1.
 const SHARED_COST: f64 = 0.25;
 const SCATTERED_COST: f64 = 8.0;
+/// Caches and tiles can gather scattered loads, but not scattered stores.
+const STORE_WEIGHT: f64 = 2.5;
 
 /// How much more often a loop's body is guessed to run than the code around it.
 pub fn weight(analysis: &Analysis, within: Option<usize>) -> f64 {
@@ -220,5 +222,12 @@ pub fn stride_cost(analysis: &Analysis, along: usize, counts: impl Fn(usize) -> 
     let is_shared =
         |access: &&analysis::Access| !access.base.is_alloca() && Hint::of(access.base).is_none();
     let counted = analysis.accesses.all.iter().filter(|access| access.within.is_some_and(&counts));
-    counted.filter(is_shared).map(|access| cost(access) * weight(analysis, access.within)).sum()
+    counted
+        .filter(is_shared)
+        .map(|access| {
+            cost(access)
+                * weight(analysis, access.within)
+                * if access.writes { STORE_WEIGHT } else { 1.0 }
+        })
+        .sum()
 }

@@ -14,6 +14,8 @@ pub struct Jam {
     pub factors: Vec<(usize, u32)>,
     /// The instructions that each iteration needs its own copy of.
     pub varying: Rc<HashSet<Value>>,
+    /// Whether the iterations have loops of their own.
+    pub has_loops: bool,
 }
 
 impl Jam {
@@ -47,7 +49,8 @@ impl Jam {
         let is_bands_test =
             |at: &Value| band.loops.iter().any(|index| tree.loops[*index].header == at.block());
         let stays_together = varying.iter().all(|at| !at.is_terminator() || is_bands_test(at));
-        stays_together.then(|| Self { factors, varying: Rc::new(varying) })
+        let has_loops = tree.loops[band.loops[band.loops.len() - 1]].children().next().is_some();
+        stays_together.then(|| Self { factors, varying: Rc::new(varying), has_loops })
     }
 }
 
@@ -115,8 +118,11 @@ impl<'a> Body<'a> {
 /// For a GPU thread of a band without inner loops: enough loads in flight to fill the memory bus.
 pub fn for_streaming(analysis: &Analysis, band: &Band) -> Jam {
     let body = Body::new(analysis, band);
+    let loads = analysis.accesses_in(band.loops[0]).filter(|access| !access.writes);
+    let loaded_bytes: i64 = loads.filter_map(|access| access.bytes.as_ref()?.as_constant()).sum();
     let factor = match body.instructions {
         _ if body.has_loops => 1,
+        0..50 if (1..8).contains(&loaded_bytes) => 8,
         0..150 => 4,
         150..300 => 2,
         _ => 1,
@@ -142,4 +148,30 @@ pub fn for_reuse(analysis: &Analysis, band: &Band, alone: u32, pair: [u32; 2]) -
         0..250 => body.jam(&[alone], |position| body.shares_loads(position)),
         _ => Jam::default(),
     }
+}
+
+/// For a team that splits the inner loops of a single loop: rows that share their loads.
+pub fn for_teams(analysis: &Analysis, band: &Band) -> Jam {
+    let factor = if Body::new(analysis, band).instructions < 100 { 8 } else { 4 };
+    let mut loads =
+        analysis.accesses_in(band.loops[0]).filter(|access| access.within != Some(band.loops[0]));
+    let moving = following_index(analysis, band.loops[0]);
+    // Rows that each stream their own data gain little from more than a few.
+    let streams = loads.any(|access| {
+        moving.contains(&access.instruction)
+            && access
+                .within
+                .is_some_and(|inner| following_index(analysis, inner).contains(&access.instruction))
+    });
+    if band.loops.len() == 1 {
+        for_reuse(analysis, band, if streams { 2 } else { factor }, [1, 1])
+    } else {
+        Jam::default()
+    }
+}
+
+/// For a CPU thread whose loads run along the second closest loop: a cache line of each.
+pub fn for_transposing(analysis: &Analysis, band: &Band) -> Jam {
+    let body = Body::new(analysis, band);
+    if body.instructions < 60 { body.jam(&[4, 8], |_| true) } else { Jam::default() }
 }

@@ -2,9 +2,12 @@
 
 mod band;
 mod jam;
+mod product;
+mod transposed;
 
 pub use band::{Band, Finder};
 pub use jam::Jam;
+pub use product::Product;
 
 use band::{stride_cost, weight};
 use gangway_llvm::{AtomicOp, Opcode, Type, Value};
@@ -14,6 +17,9 @@ use indexmap::IndexSet;
 
 pub const WARP: u32 = 32;
 const BLOCK: u32 = 256;
+/// The side of a tile that a block transposes, and the rows of threads that do it.
+pub const TILE: u32 = 32;
+pub const TILE_ROWS: u32 = 8;
 /// Splitting an outer loop saves synchronising, which is worth this much more memory traffic.
 const PREFER_OUTER: f64 = 2.0;
 /// About the threads that keep a large card busy.
@@ -25,7 +31,22 @@ pub enum Mapping {
     /// Each thread runs whole iterations.
     Flat(Jam),
     /// `width` threads share an iteration, and split the schedule's inner bands.
-    Teams { width: u32 },
+    Teams { width: u32, jam: Jam },
+    /// As `Flat`, but these loads go through a tile in shared memory.
+    Transposing(Vec<Value>),
+}
+
+impl Mapping {
+    fn teams(width: u32) -> Self {
+        Self::Teams { width, jam: Jam::default() }
+    }
+
+    pub fn jam(&self) -> Jam {
+        match self {
+            Self::Flat(jam) | Self::Teams { jam, .. } => jam.clone(),
+            Self::Transposing(_) => Jam::default(),
+        }
+    }
 }
 
 /// The launches that a mapping suits. A row is one iteration of the band.
@@ -36,6 +57,8 @@ pub struct Suits {
     /// Of the inner bands' iterations, if the host knows them.
     pub least_inner: Option<i64>,
     pub most_inner: Option<i64>,
+    /// It does not suit if the host cannot know them.
+    pub needs_inner: bool,
 }
 
 /// An array that a kernel only adds to atomically. Each gang sums its first bytes privately.
@@ -57,6 +80,8 @@ pub struct Schedule {
     pub mappings: Vec<(Suits, Mapping)>,
     pub cpu_jam: Jam,
     pub tallies: Vec<Tally>,
+    /// An inner loop that the runtime runs for all iterations at once, before the kernel.
+    pub product: Option<Product>,
     /// What must hold for this schedule to be right.
     pub assumptions: IndexSet<Assumption>,
     /// The pointers that alone reach their memory, given the assumptions.
@@ -97,6 +122,15 @@ fn inner_bands(finder: Finder, index: usize) -> (Vec<Band>, f64) {
     (bands, cost)
 }
 
+/// A thread's own copy of a reduced array is of no use to a team.
+fn splittable(finder: Finder, band: &Band) -> (Vec<Band>, f64) {
+    if band.parallel.arrays.is_empty() {
+        inner_bands(finder, band.loops[band.loops.len() - 1])
+    } else {
+        Default::default()
+    }
+}
+
 fn mappings(
     analysis: &Analysis,
     band: &Band,
@@ -119,7 +153,14 @@ fn mappings(
         least_inner: Some(BLOCK.into()),
         ..Suits::default()
     };
-    let blocks = (few_long_rows, Mapping::Teams { width: BLOCK });
+    let mut long_rows = vec![(few_long_rows, Mapping::teams(BLOCK))];
+    let jam = jam::for_teams(analysis, band);
+    if jam.lanes() > 1 {
+        let least_rows = Some(BUSY_THREADS / i64::from(WARP) * jam.lanes() as i64);
+        let suits =
+            Suits { least_rows, least_inner: Some(1024), needs_inner: true, ..Suits::default() };
+        long_rows.push((suits, Mapping::Teams { width: WARP, jam }));
+    }
     let flat_cost = stride_cost(analysis, band.loops[band.order[0]], |within| {
         analysis.tree.encloses(root, within)
     });
@@ -130,7 +171,7 @@ fn mappings(
             least_inner: Some(WARP.into()),
             ..Suits::default()
         };
-        return [vec![blocks, (few_rows, Mapping::Teams { width: WARP })], flat].concat();
+        return [long_rows, vec![(few_rows, Mapping::teams(WARP))], flat].concat();
     }
     // Rows whose lengths come from memory are those of a sparse matrix or a graph, and short.
     let is_loaded = |band: &Band| {
@@ -138,15 +179,11 @@ fn mappings(
         last.is_some_and(|last| analysis.is_irregular(last, Some(root))) && !is_gangs
     };
     if inner.iter().all(is_loaded) {
-        return vec![blocks, (Suits::default(), Mapping::Teams { width: 8 })];
+        return [long_rows, vec![(Suits::default(), Mapping::teams(8))]].concat();
     }
     let short_rows = Suits { most_inner: Some(8), ..Suits::default() };
     let narrow = flat.pop().map(|(_, mapping)| (short_rows, mapping)).filter(|_| !is_gangs);
-    [blocks]
-        .into_iter()
-        .chain(narrow)
-        .chain([(Suits::default(), Mapping::Teams { width: WARP })])
-        .collect()
+    long_rows.into_iter().chain(narrow).chain([(Suits::default(), Mapping::teams(WARP))]).collect()
 }
 
 fn tallies(analysis: &Analysis, root: usize) -> Vec<Tally> {
@@ -217,19 +254,36 @@ impl Schedule {
     /// The best schedule. It may assume things that the host then tests.
     pub fn best(analysis: &Analysis, root: usize) -> Option<Self> {
         let finder = Finder { analysis, root, may_assume: true };
-        let band = finder.band(root)?;
-        let (mut inner, team_cost) = inner_bands(finder, band.loops[band.loops.len() - 1]);
-        if !band.parallel.arrays.is_empty() {
-            inner.clear();
-        }
+        let mut band = finder.band(root)?;
+        let (inner, team_cost) = splittable(finder, &band);
         let (unaliased, mut assumptions) = unaliased(analysis, root).unwrap_or_default();
+        let read_only = |base: Value| {
+            unaliased.contains(&base)
+                && !analysis.accesses_in(root).any(|it| it.base == base && it.writes)
+        };
+        let tallies = tallies(analysis, root);
+        let staged = transposed::find(analysis, &band, read_only).filter(|_| tallies.is_empty());
+        if let Some((position, _)) = &staged {
+            band.order[1..].sort_by_key(|other| other != position);
+        }
+        let (mappings, cpu_jam) = match staged {
+            Some((_, loads)) => (
+                vec![(Suits::default(), Mapping::Transposing(loads))],
+                jam::for_transposing(analysis, &band),
+            ),
+            None => (
+                mappings(analysis, &band, &inner, team_cost),
+                jam::for_reuse(analysis, &band, 16, [16, 4]),
+            ),
+        };
         assumptions.extend(
             inner.iter().chain([&band]).flat_map(|band| band.parallel.assumptions.iter().cloned()),
         );
         Some(Self {
-            mappings: mappings(analysis, &band, &inner, team_cost),
-            cpu_jam: jam::for_reuse(analysis, &band, 16, [16, 4]),
-            tallies: tallies(analysis, root),
+            mappings,
+            cpu_jam,
+            tallies,
+            product: None,
             band,
             inner,
             assumptions,
@@ -237,21 +291,29 @@ impl Schedule {
         })
     }
 
+    /// This schedule for when the runtime has computed the nest's matrix product, if it has one.
+    pub fn after_product(&self, analysis: &Analysis, may_reorder: bool) -> Option<Self> {
+        let is_written =
+            |base| analysis.accesses_in(self.band.loops[0]).any(|it| it.base == base && it.writes);
+        let read_only = |base: Value| self.unaliased.contains(&base) && !is_written(base);
+        let product = Some(product::find(analysis, &self.band, read_only, may_reorder)?);
+        let mappings = vec![(Suits::default(), Mapping::Flat(Jam::default()))];
+        Some(Self { product, mappings, inner: Vec::new(), cpu_jam: Jam::default(), ..self.clone() })
+    }
+
     /// A schedule that assumes nothing, with one mapping.
     pub fn safe(analysis: &Analysis, root: usize) -> Option<Self> {
         let finder = Finder { analysis, root, may_assume: false };
         let band = finder.band(root)?;
-        let (mut inner, team_cost) = inner_bands(finder, band.loops[band.loops.len() - 1]);
-        if !band.parallel.arrays.is_empty() {
-            inner.clear();
-        }
+        let (inner, team_cost) = splittable(finder, &band);
         let mut mappings = mappings(analysis, &band, &inner, team_cost);
         mappings.drain(..mappings.len() - 1);
         let (assumptions, unaliased) = Default::default();
         Some(Self {
             mappings,
             cpu_jam: Jam::default(),
-            tallies: Vec::new(),
+            tallies: tallies(analysis, root),
+            product: None,
             band,
             inner,
             assumptions,

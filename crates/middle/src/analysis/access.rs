@@ -21,6 +21,19 @@ pub struct Access {
     pub writes: bool,
 }
 
+impl Access {
+    /// Whether the language's aliasing rules let two accesses meet.
+    pub fn may_share_type(&self, other: &Self) -> bool {
+        // An atomic update has no aliasing type, but its value's is as good.
+        let differs = |update: Value, load: Value| {
+            let is_typed = load.is_load() && load.alias_type().is_some() && load.ty().is_float();
+            update.is(Opcode::LLVMAtomicRMW) && is_typed && update.ty() != load.ty()
+        };
+        let (first, second) = (self.instruction, other.instruction);
+        first.types_may_alias(second) && !differs(first, second) && !differs(second, first)
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Accesses {
     pub all: Vec<Access>,

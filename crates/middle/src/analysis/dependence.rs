@@ -161,9 +161,7 @@ impl Analysis {
         first: &Access,
         second: &Access,
     ) -> Result<Option<Assumption>, String> {
-        if !first.instruction.types_may_alias(second.instruction)
-            || self.are_distinct(first.base, second.base)
-        {
+        if !first.may_share_type(second) || self.are_distinct(first.base, second.base) {
             return Ok(None);
         }
         let moves = |base| self.tree.loops[index].defines(base);

@@ -8,7 +8,7 @@ use crate::host::Text;
 use crate::queue::Queue;
 use crate::select::{self, DeviceType};
 use crate::{data, modules};
-use gangway_abi::{ABSENT, DeviceKind, Kernel, Launch, Module, Operand, Site};
+use gangway_abi::{ABSENT, DeviceKind, Kernel, Launch, Module, Operand, Product, Site};
 use std::ffi::{c_char, c_void};
 
 /// A [`Construct`] between its `begin` and its `end`. Only `begin` makes one, and generated code
@@ -84,8 +84,15 @@ pub fn finish(construct: Handle) {
     construct.get().finish();
 }
 
-pub fn default_gangs(construct: Handle) -> i64 {
-    construct.get().default_gangs() as i64
+pub unsafe fn product(construct: Handle, product: *const Product) -> usize {
+    // SAFETY: the entry's contract.
+    let (product, place) = unsafe { (&*product, place((*product).site)) };
+    construct.get().product(product, place).unwrap_or(0)
+}
+
+pub fn end_queued(construct: Handle) {
+    construct.get().work.may_defer = true;
+    end(construct);
 }
 
 pub fn end(construct: Handle) {

@@ -13,7 +13,7 @@ mod generated;
 mod openacc;
 
 use crate::error::Place;
-use gangway_abi::{Kernel, Launch, Module, Operand, Site};
+use gangway_abi::{Kernel, Launch, Module, Operand, Product, Site};
 pub use generated::Handle;
 use openacc::{data, device, queues};
 use std::ffi::{c_char, c_int};
@@ -83,8 +83,10 @@ exports! {
         (construct: Handle, kernel: *const Kernel, launch: *mut Launch);
     __gangway_results = generated::results, (construct: Handle, bytes: usize) -> usize;
     __gangway_finish = generated::finish, (construct: Handle);
-    __gangway_default_gangs = generated::default_gangs, (construct: Handle) -> i64;
+    __gangway_product = generated::product, (construct: Handle, product: *const Product) -> usize;
     __gangway_end = generated::end, (construct: Handle);
+    __gangway_end_queued = generated::end_queued, (construct: Handle);
+    __gangway_settle = crate::construct::settle, ();
     __gangway_init = generated::init, (site: *const Site, types: *const c_char, device: i64);
     __gangway_shutdown = generated::shutdown,
         (site: *const Site, types: *const c_char, device: i64);

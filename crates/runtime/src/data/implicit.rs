@@ -25,6 +25,8 @@ impl Session<'_> {
                 set_mapped(operand, Some(mapping));
             } else if !self.is_device_address(item.section.base) {
                 absent.push(index);
+            } else if !self.device.is_pool_memory(item.section.base) {
+                self.work.has_foreign_memory = true;
             }
         }
         let bases: SmallVec<[_; 16]> =

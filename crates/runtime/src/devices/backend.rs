@@ -3,8 +3,9 @@
 
 use super::geometry::{Card, Geometry, Occupancy};
 use super::{Call, Direction};
+use crate::error::Place;
 use crate::queue::Queue;
-use gangway_abi::Kernel;
+use gangway_abi::{Kernel, Product};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Space {
@@ -69,6 +70,9 @@ pub trait Backend: Send + Sync {
     /// Loads the kernel if need be.
     fn occupancy(&self, kernel: &Kernel) -> Occupancy;
     fn launch(&self, queue: Queue, call: &Call, geometry: Geometry);
+
+    fn is_worth_multiplying(&self, product: &Product) -> bool;
+    fn multiply(&self, queue: Queue, product: &Product, result: usize, place: Place);
 
     /// With `None`, for every queue.
     fn wait(&self, queue: Option<Queue>);

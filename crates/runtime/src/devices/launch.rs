@@ -12,7 +12,9 @@ use crate::events::{self, Activity, Event};
 use crate::host::Text;
 use crate::queue::Queue;
 use crate::{lock, settings};
-use gangway_abi::{Kernel, Launch, PARTIALS_OFFSET, PRIVATE_SLOT, SCRATCH_SLOT, kernel_flags};
+use gangway_abi::{
+    Kernel, Launch, PARTIALS_OFFSET, PRIVATE_SLOT, Product, SCRATCH_SLOT, kernel_flags,
+};
 use rustc_hash::FxHashMap;
 use std::sync::atomic::Ordering;
 
@@ -75,6 +77,33 @@ impl Accelerator {
             || self.backend.launch(queue, &call, geometry),
             || self.wait(Some(queue)),
         );
+    }
+
+    /// Queues a product into the construct's private memory, if that is worth it and there is room.
+    pub fn product(
+        &self,
+        work: &mut Work,
+        product: &Product,
+        bytes: usize,
+        place: Place,
+    ) -> Option<usize> {
+        let queue = work.queue;
+        let result = self
+            .backend
+            .is_worth_multiplying(product)
+            .then(|| self.private_memory(work, bytes))??;
+        work.is_busy = true;
+        events::observe(
+            || Event {
+                place,
+                device: self.id,
+                queue,
+                activity: Activity::Product([product.rows, product.columns, product.depth]),
+            },
+            || self.backend.multiply(queue, product, result, place),
+            || self.wait(Some(queue)),
+        );
+        Some(result)
     }
 
     /// Chooses a geometry whose private memory can be had, and sets that argument.

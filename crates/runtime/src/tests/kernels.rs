@@ -91,7 +91,7 @@ fn a_small_launch_gets_one_gang_and_a_large_one_every_core() {
     region.launch(&kernel, Launch { work: 1000, ..launch([256, 1, 1]) }, [address(&mut gangs), 0]);
     assert_eq!(gangs, 1);
     region.launch(&kernel, Launch { work: 1 << 40, ..launch([0, 1, 1]) }, [address(&mut gangs), 0]);
-    assert_eq!(gangs, call!(__gangway_default_gangs(region.0)));
+    assert_eq!(gangs as usize, crate::devices::cpu::team::cores());
 }
 
 #[test]

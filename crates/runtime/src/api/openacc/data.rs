@@ -114,7 +114,7 @@ pub fn detach_finalize_async(pointer: usize, queue: c_int) {
 }
 
 fn session_on<T>(
-    device: &Accelerator,
+    device: &'static Accelerator,
     place: Place,
     queue: c_int,
     act: impl FnOnce(&mut Session) -> T,
@@ -257,7 +257,7 @@ pub fn memcpy_d2d_async(
     else {
         return host::copy(to, from, bytes);
     };
-    let translate = |device: &Accelerator, host: usize| {
+    let translate = |device: &'static Accelerator, host: usize| {
         session_on(device, place, SYNC, |session| {
             match session.table.find(&(host..host.saturating_add(bytes))) {
                 Presence::Present(mapping) => mapping.translate(host),

@@ -1,6 +1,7 @@
 //! `multicore` and `host`: kernels run at once, in the program's memory, whatever their queue.
 #![allow(unsafe_code)]
 
+pub mod product;
 pub mod running;
 pub mod team;
 
@@ -25,6 +26,8 @@ const LARGEST_KEPT_BUFFER: usize = 4 << 20;
 pub struct Buffers {
     buffers: Vec<Option<Buffer>>,
     used: usize,
+    /// The latest matrix product. It is kept, since fresh pages would cost as much as a thin one.
+    product: Option<Buffer>,
 }
 
 impl Buffers {
@@ -41,16 +44,43 @@ impl Buffers {
         slot.insert(buffer).start()
     }
 
+    fn take_for_product(&mut self, bytes: usize, place: Place) -> usize {
+        let kept = self.product.take().filter(|buffer| buffer.bytes() >= bytes);
+        let Some(buffer) = kept.or_else(|| Buffer::new(bytes)) else {
+            fail!(place, "out of memory on the host: a matrix product needs {}", Bytes(bytes));
+        };
+        self.product.insert(buffer).start()
+    }
+
     pub fn clear(&mut self) {
         self.used = 0;
+        self.product.take_if(|buffer| buffer.bytes() > 16 * LARGEST_KEPT_BUFFER);
         for slot in &mut self.buffers {
             slot.take_if(|buffer| buffer.bytes() > LARGEST_KEPT_BUFFER);
         }
     }
 }
 
-pub fn default_gangs(kind: DeviceKind) -> usize {
+fn default_gangs(kind: DeviceKind) -> usize {
     if kind == DeviceKind::Multicore { team::cores() } else { 1 }
+}
+
+/// Returns the address of the result.
+pub fn multiply(
+    kind: DeviceKind,
+    buffers: &mut Buffers,
+    product: &gangway_abi::Product,
+    bytes: usize,
+    place: Place,
+) -> usize {
+    let result = buffers.take_for_product(bytes, place);
+    let activity = Activity::Product([product.rows, product.columns, product.depth]);
+    events::observe(
+        || Event { place, device: DeviceId { kind, number: 0 }, queue: Queue::SYNC, activity },
+        || product::multiply(product, result, default_gangs(kind)),
+        || (),
+    );
+    result
 }
 
 pub fn launch(kind: DeviceKind, buffers: &mut Buffers, call: Call) {

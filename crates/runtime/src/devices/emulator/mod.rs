@@ -193,6 +193,21 @@ impl Backend for Emulator {
         lock(&self.queues).push(queue, Task::Launch(grid));
     }
 
+    fn is_worth_multiplying(&self, product: &gangway_abi::Product) -> bool {
+        super::cpu::product::is_worthwhile(product)
+    }
+
+    fn multiply(
+        &self,
+        queue: Queue,
+        product: &gangway_abi::Product,
+        result: usize,
+        _: crate::error::Place,
+    ) {
+        self.wait(Some(queue));
+        super::cpu::product::multiply(product, result, super::cpu::team::cores());
+    }
+
     fn wait(&self, queue: Option<Queue>) {
         lock(&self.queues).run_before(queue, usize::MAX);
     }

@@ -89,6 +89,10 @@ impl Gpu {
             // SAFETY: the ABI's module has that many images.
             count => unsafe { std::slice::from_raw_parts(module.images, count) },
         };
+        self.load_best(images, place)
+    }
+
+    pub(super) fn load_best(&self, images: &[Image], place: Place) -> usize {
         let capability = self.capability;
         let mut problem = format!("it has no code for this card; build with -gpu=cc{capability}");
         // A driver that is too old for one image may still take the next.

@@ -5,6 +5,7 @@
 
 mod driver;
 mod kernels;
+mod product;
 mod staging;
 mod streams;
 
@@ -15,7 +16,7 @@ use crate::error::Place;
 use crate::lock;
 use crate::queue::Queue;
 use driver::{Copy2d, Driver, Side, Status};
-use gangway_abi::Kernel;
+use gangway_abi::{Kernel, Product};
 use smallvec::SmallVec;
 use std::ffi::{CStr, CString, c_int, c_uint};
 use std::sync::{Mutex, Once};
@@ -59,6 +60,7 @@ pub struct Gpu {
     lanes: Mutex<Vec<staging::Lane>>,
     /// The regions launched since their queue was last waited for, oldest first.
     suspects: Mutex<Vec<(Queue, Place)>>,
+    multipliers: product::Multipliers,
 }
 
 impl Gpu {
@@ -92,6 +94,7 @@ impl Gpu {
             streams: Mutex::default(),
             lanes: Mutex::default(),
             suspects: Mutex::default(),
+            multipliers: Default::default(),
         })
     }
 
@@ -274,6 +277,14 @@ impl Backend for Gpu {
         };
         self.check_needed(status, call.place(), "launch a region");
         self.suspect(queue, call.place());
+    }
+
+    fn is_worth_multiplying(&self, product: &Product) -> bool {
+        self.fills_card(product)
+    }
+
+    fn multiply(&self, queue: Queue, product: &Product, result: usize, place: Place) {
+        self.queue_product(queue, product, result, place);
     }
 
     fn wait(&self, queue: Option<Queue>) {

@@ -1,0 +1,63 @@
+//! Asks the runtime for the sums of a matrix product.
+
+use super::Host;
+use super::evaluate::Evaluator;
+use crate::emit::Copier;
+use crate::schedule::{Band, Product};
+use crate::segment::{Segment, shared_fields};
+use gangway_abi::entry;
+use gangway_llvm::{Opcode, Type, Value};
+use gangway_middle::analysis::{Meaning, Polynomial};
+use gangway_middle::records;
+
+/// The values that the host must know exactly to describe a product.
+pub fn needed_values(
+    analysis: &gangway_middle::analysis::Analysis,
+    band: &Band,
+    product: &Product,
+) -> Vec<Value> {
+    let parts =
+        product.factors.iter().flat_map(|factor| factor.strides.iter().chain([&factor.offset]));
+    let meanings =
+        parts.flat_map(Polynomial::symbols).map(|symbol| analysis.symbols.meaning(symbol));
+    let values = meanings.filter_map(|meaning| {
+        if let Meaning::Value { value, .. } = meaning { Some(value) } else { None }
+    });
+    let trips =
+        band.loops.iter().chain([&product.index]).map(|index| analysis.tree.counted(*index).trip);
+    values.chain(trips).flat_map(|value| shared_fields(analysis, value)).collect()
+}
+
+impl Host<'_> {
+    /// The sums' device address; null if the nest's own kernel should compute them.
+    pub(super) fn product(
+        &self,
+        copier: &Copier,
+        segment: &Segment,
+        band: &Band,
+        product: &Product,
+    ) -> Option<Value> {
+        let (b, analysis) = (copier.b, copier.analysis);
+        let evaluator = Evaluator { b, analysis, find: &|meaning| self.find(copier, meaning) };
+        let bytes = Value::i64(product.ty.size() as i64);
+        let site = records::site(b.module, &segment.location, &analysis.info.function);
+        let mut fields = vec![b.module.define_global("gangway.site", site).read_only()];
+        for index in [band.loops[band.order[1]], band.loops[band.order[0]], product.index] {
+            fields.push(copier.find(analysis.tree.counted(index).trip)?);
+        }
+        fields.push(bytes);
+        for factor in &product.factors {
+            fields.push(b.offset(copier.find(factor.base)?, evaluator.value(&factor.offset)?));
+            for stride in &factor.strides {
+                fields.push(b.binary(Opcode::LLVMSDiv, evaluator.value(stride)?, bytes));
+            }
+        }
+        assert_eq!(8 * fields.len(), size_of::<gangway_abi::Product>());
+        let record = b.local(Type::i64().array(fields.len() as u64));
+        fields
+            .iter()
+            .enumerate()
+            .for_each(|(at, field)| _ = b.store(*field, b.field(record, 8 * at)));
+        Some(b.call_named(entry::PRODUCT, Type::pointer(), &[self.construct, record]))
+    }
+}

@@ -1,0 +1,213 @@
+//! Kernels in which each thread runs whole iterations of a band.
+
+use super::primitives::{Gpu, Id};
+use crate::emit::tile::{NO_UNROLLING, Point, Tiler};
+use crate::emit::{Copier, Rules};
+use crate::schedule::{Band, Jam, TILE, TILE_ROWS, WARP};
+use gangway_llvm::{Builder, Type, Value};
+use gangway_middle::analysis::Analysis;
+
+/// The band's loops that lie along x, y and z.
+pub fn axes(band: &Band) -> [&[usize]; 3] {
+    let (x, rest) = band.order.split_at(1);
+    let (y, z) = rest.split_at(rest.len().min(1));
+    [x, y, z]
+}
+
+/// The threads along x that idle, so that a warp's accesses start where the array's rows do and
+/// not where a loop over their interior does.
+pub fn lead(analysis: &Analysis, band: &Band, jam: &Jam) -> i64 {
+    let counted = analysis.tree.counted(band.loops[band.order[0]]);
+    let index = counted.inductions[0];
+    let is_worthwhile =
+        jam.factor(band.order[0]) == 1 && counted.trip.as_int().is_none_or(|trip| trip >= 64);
+    let start = index.start.as_int().filter(|_| is_worthwhile && index.step.as_int() == Some(1));
+    start.map_or(0, |start| start.rem_euclid(WARP.into()))
+}
+
+/// Runs `body` for each of the block's places in a space of `totals`, of which it covers `sizes`
+/// at a time. It is one loop, so nothing of a place is computed ahead and kept in registers.
+fn sweep(
+    gpu: &Gpu,
+    totals: &[Value],
+    sizes: &[Value],
+    state: &[Value],
+    body: impl FnOnce(&[Value], Vec<Value>) -> Vec<Value>,
+) -> Vec<Value> {
+    let b = gpu.b;
+    let scaled =
+        |id| (0..totals.len()).map(|axis| b.mul(gpu.id(id, axis), sizes[axis])).collect::<Vec<_>>();
+    let (firsts, steps) = (scaled(Id::Block), scaled(Id::GridSize));
+    if let [total] = totals {
+        return b.count_with(NO_UNROLLING, [firsts[0], *total, steps[0]], state, |place, state| {
+            body(&[place], state)
+        });
+    }
+    let has_work = firsts
+        .iter()
+        .zip(totals)
+        .fold(Value::bool(true), |all, (first, total)| b.and(all, b.less(*first, *total)));
+    let run = || {
+        let (before, header, after) = (b.block(), b.new_block("place"), b.new_block("swept"));
+        b.jump(header);
+        b.go_to(header);
+        let phis: Vec<_> = firsts.iter().chain(state).map(|value| b.phi(value.ty())).collect();
+        let (places, running) = phis.split_at(totals.len());
+        let left = body(places, running.to_vec());
+        let mut carry = Value::bool(true);
+        let mut advance = |axis: usize| {
+            let moved = b.select(carry, b.add(places[axis], steps[axis]), places[axis]);
+            carry = b.at_most(totals[axis], moved);
+            b.select(carry, firsts[axis], moved)
+        };
+        let next: Vec<_> = (0..totals.len()).map(&mut advance).collect();
+        for ((phi, first), next) in
+            phis.iter().zip(firsts.iter().chain(state)).zip(next.iter().chain(&left))
+        {
+            phi.add_incoming(*first, before);
+            phi.add_incoming(*next, b.block());
+        }
+        b.branch(carry, after, header);
+        b.go_to(after);
+        left
+    };
+    b.choose(has_work, run, || state.to_vec())
+}
+
+fn used_axes(band: &Band) -> Vec<&[usize]> {
+    axes(band).into_iter().filter(|loops| !loops.is_empty()).collect()
+}
+
+fn point_at(tiler: &Tiler, axes: &[&[usize]], numbers: &[Value]) -> Point {
+    let mut point = axes
+        .iter()
+        .zip(numbers)
+        .fold(tiler.origin(), |point, (loops, number)| tiler.moved(&point, loops, *number));
+    point.is_opaque = axes.len() > 1;
+    point
+}
+
+fn all_below(b: &Builder, numbers: &[Value], totals: &[Value]) -> Value {
+    numbers
+        .iter()
+        .zip(totals)
+        .fold(Value::bool(true), |all, (number, total)| b.and(all, b.below(*number, *total)))
+}
+
+/// Along x, the iterations that a thread runs together lie a block apart, so that each access of
+/// a warp stays contiguous. Along y and z they are neighbours, and share their loads.
+pub fn run(gpu: &Gpu, tiler: &Tiler, jam: &Jam, state: &[Value]) -> Vec<Value> {
+    let (b, axes) = (gpu.b, used_axes(tiler.band));
+    let lead = Value::i64(lead(tiler.copier.analysis, tiler.band, jam));
+    let factor = |axis: usize| Value::i64(jam.factor(axes[axis][0]).into());
+    let totals: Vec<_> = axes.iter().map(|loops| tiler.total(loops)).collect();
+    let sizes: Vec<_> =
+        (0..axes.len()).map(|axis| b.mul(gpu.id(Id::BlockSize, axis), factor(axis))).collect();
+    sweep(
+        gpu,
+        &[&[b.add(totals[0], lead)], &totals[1..]].concat(),
+        &sizes,
+        state,
+        |places, state| {
+            let own = |axis| {
+                if axis == 0 {
+                    b.sub(gpu.id(Id::Thread, 0), lead)
+                } else {
+                    b.mul(gpu.id(Id::Thread, axis), factor(axis))
+                }
+            };
+            let numbers: Vec<_> =
+                places.iter().enumerate().map(|(axis, place)| b.add(*place, own(axis))).collect();
+            let gap = |position| {
+                if position == axes[0][0] { gpu.id(Id::BlockSize, 0) } else { Value::i64(1) }
+            };
+            let (gaps, ends): (Vec<_>, Vec<_>) = jam
+                .factors
+                .iter()
+                .map(|(position, _)| (gap(*position), tiler.trip(*position)))
+                .unzip();
+            b.choose(
+                all_below(b, &numbers, &totals),
+                || tiler.clipped(&point_at(tiler, &axes, &numbers), jam, &gaps, &ends, &state),
+                || state.clone(),
+            )
+        },
+    )
+}
+
+/// Reads the `staged` loads from a tile in shared memory.
+struct FromTile<'a> {
+    staged: &'a [Value],
+    elements: Vec<Value>,
+    rules: &'a dyn Rules,
+}
+
+impl Rules for FromTile<'_> {
+    fn instruction(&self, copier: &Copier, instruction: Value) -> bool {
+        let Some(position) = self.staged.iter().position(|load| *load == instruction) else {
+            return self.rules.instruction(copier, instruction);
+        };
+        copier.set(instruction, copier.b.load(instruction.ty(), self.elements[position]));
+        true
+    }
+}
+
+/// For loads that are contiguous along y: the block reads a tile of each with x and y swapped,
+/// so that its reads are as contiguous as its writes.
+pub fn run_transposing(gpu: &Gpu, tiler: &Tiler, staged: &[Value], state: &[Value]) -> Vec<Value> {
+    let (b, axes) = (gpu.b, used_axes(tiler.band));
+    let totals: Vec<_> = axes.iter().map(|loops| tiler.total(loops)).collect();
+    let sizes = [TILE, TILE, 1].map(|size| Value::i64(size.into()));
+    // One more column puts a column's elements in different banks.
+    let row = |load: &Value| load.ty().array(u64::from(TILE) + 1);
+    let tiles: Vec<_> =
+        staged.iter().map(|load| gpu.shared(row(load).size() * u64::from(TILE))).collect();
+    let elements = |x: Value, y: Value| -> Vec<_> {
+        staged
+            .iter()
+            .zip(&tiles)
+            .map(|(load, tile)| b.element(load.ty(), b.element(row(load), *tile, x), y))
+            .collect()
+    };
+    let across = gpu.id(Id::Thread, 0);
+    let downs: Vec<_> = (0..TILE)
+        .step_by(TILE_ROWS as usize)
+        .map(|row| b.add(gpu.id(Id::Thread, 1), Value::i64(row.into())))
+        .collect();
+    sweep(gpu, &totals, &sizes, state, |places, state| {
+        let numbers = |x: Value, y: Value| {
+            [&[b.add(places[0], x), b.add(places[1], y)], &places[2..]].concat()
+        };
+        // Past the edge, the last iteration is read again and never used.
+        let read = |down: &Value| {
+            let inside: Vec<_> = numbers(*down, across)
+                .into_iter()
+                .zip(&totals)
+                .map(|(at, total)| b.min(at, b.sub(*total, Type::i64().constant(1))))
+                .collect();
+            staged
+                .iter()
+                .map(|load| tiler.computed_at(&point_at(tiler, &axes, &inside), *load))
+                .collect::<Vec<_>>()
+        };
+        let values: Vec<_> = downs.iter().map(read).collect();
+        for (down, values) in downs.iter().zip(values) {
+            values
+                .into_iter()
+                .zip(elements(*down, across))
+                .for_each(|(value, element)| _ = b.store(value, element));
+        }
+        gpu.barrier();
+        let left = downs.iter().fold(state, |state, down| {
+            let (numbers, rules) = (
+                numbers(across, *down),
+                FromTile { staged, elements: elements(across, *down), rules: tiler.rules },
+            );
+            let one =
+                || Tiler { rules: &rules, ..*tiler }.one(&point_at(tiler, &axes, &numbers), &state);
+            b.choose(all_below(b, &numbers, &totals), one, || state.clone())
+        });
+        gpu.barrier();
+        left
+    })
+}
