@@ -81,6 +81,7 @@ fn generate(
     let mut incomplete = Vec::new();
     let mut silent = Vec::new();
     for region in Region::all(module) {
+        let first_diagnostic = diagnostics.len();
         let analysis = Analysis::new(module, &region, &mut callees);
         checkpoint_function("prepared", analysis.function);
         let segments = segment::cut(&analysis, options.fast_math);
@@ -104,6 +105,11 @@ fn generate(
         silent.extend(
             (!legality.prints && legality.missing.is_empty() && !is_raw).then_some(function),
         );
+        if gangway_middle::fortran::is_for_strided_arrays(region.body) {
+            // Its twin for contiguous arrays speaks for both.
+            let own = diagnostics.split_off(first_diagnostic);
+            diagnostics.extend(own.into_iter().filter(|it| it.severity != Severity::Remark));
+        }
         // A link step that has the routine replaces this definition.
         function.set_linkage(if legality.missing.is_empty() {
             Linkage::Internal
@@ -168,11 +174,13 @@ pub fn compile(
     let file_id = format!("{:016x}", hasher.finish());
 
     gangway_middle::fortran::normalise(&module, unit, diagnostics);
+    checkpoint("markers", &module);
     routines::annotate(&module, &unit.routines);
     gangway_middle::lower(&module, unit, &file_id, diagnostics);
     if has_errors(diagnostics) {
         return None;
     }
+    gangway_middle::fortran::finish(&module);
     checkpoint("regions", &module);
     let Generated { incomplete, ptx } = generate(&module, options, diagnostics)?;
     for (region, _) in &incomplete {

@@ -2,6 +2,7 @@
 
 pub mod diagnostic;
 pub mod directive;
+pub mod fortran_marker;
 pub mod marker;
 pub mod openacc;
 pub mod unit;

@@ -177,6 +177,8 @@ pub enum Operator {
     BitXor,
     And,
     Or,
+    /// Fortran's `.eqv.`.
+    Equivalent,
 }
 
 impl Operator {
@@ -191,6 +193,7 @@ impl Operator {
             Self::BitXor => "^",
             Self::And => "&&",
             Self::Or => "||",
+            Self::Equivalent => ".eqv.",
         }
     }
 }

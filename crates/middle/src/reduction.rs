@@ -22,7 +22,7 @@ impl Combiner {
             // Adding +0.0 would turn a sum of -0.0 into +0.0.
             Operator::Add if ty.is_float() => ty.real(-0.0),
             Operator::Add | Operator::BitOr | Operator::BitXor | Operator::Or => ty.zero(),
-            Operator::Multiply | Operator::And => ty.constant(1),
+            Operator::Multiply | Operator::And | Operator::Equivalent => ty.constant(1),
             Operator::BitAnd => ty.constant(-1),
             Operator::Max if ty.is_float() => ty.real(f64::NEG_INFINITY),
             Operator::Min if ty.is_float() => ty.real(f64::INFINITY),
@@ -55,6 +55,7 @@ impl Combiner {
             Operator::BitXor => b.xor(left, right),
             Operator::And => logical(Opcode::LLVMAnd),
             Operator::Or => logical(Opcode::LLVMOr),
+            Operator::Equivalent => b.xor(logical(Opcode::LLVMXor), ty.constant(1)),
         }
     }
 }

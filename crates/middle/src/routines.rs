@@ -30,7 +30,7 @@ pub fn annotate(module: &Module, routines: &[Routine]) {
                 let bound = functions.iter().find(fits).copied();
                 let bound = bound.unwrap_or_else(|| module.declare(name, function.value_type()));
                 bound.set_property(LEVEL, "parallel");
-                function.set_property(BIND, &bound.name());
+                bind(*function, bound);
             }
         }
     }
@@ -43,6 +43,11 @@ pub fn is_routine(function: Function) -> bool {
 
 pub fn is_sequential(function: Function) -> bool {
     function.property(LEVEL).as_deref() == Some("seq")
+}
+
+/// Makes regions call `other` in `function`'s place.
+pub fn bind(function: Function, other: Function) {
+    function.set_property(BIND, &other.name());
 }
 
 /// The function that regions call in this one's place.

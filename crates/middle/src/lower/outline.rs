@@ -249,7 +249,7 @@ pub fn describe_variable(value: Value, clause: Clause) -> Capture {
     };
     let fallback = || match root(value).variable() {
         Some(variable) => variable.name,
-        None => value.name(),
+        None => crate::fortran::source_name(&value.name()).to_owned(),
     };
     Capture {
         name: variable.as_ref().map_or_else(fallback, |variable| variable.name.clone()),

@@ -258,7 +258,10 @@ impl Promotion<'_> {
 
     fn object(&mut self, index: usize, pointer: Value) -> bool {
         let input = self.inputs.0[index].clone();
-        let found = uses(self.module, pointer);
+        let mut found = uses(self.module, pointer);
+        // Constant addresses lose their types.
+        found.is_record |=
+            matches!(input.origin, Origin::Global(global) if global.value_type().is_struct());
         if !input.is_translated() || found.escapes {
             return false;
         }
