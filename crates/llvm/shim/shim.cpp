@@ -159,7 +159,10 @@ void gw_move_before(Instruction *instruction, Instruction *place) {
   instruction->moveBefore(place->getIterator());
 }
 BasicBlock *gw_split_before(Instruction *instruction) {
-  return instruction->getParent()->splitBasicBlock(instruction);
+  // The variables that are declared right before it go with it.
+  auto place = instruction->getIterator();
+  place.setHeadBit(true);
+  return instruction->getParent()->splitBasicBlock(place);
 }
 void gw_remove_incoming(PHINode *phi, BasicBlock *block) { phi->removeIncomingValue(block, false); }
 void gw_invoke_to_call(InvokeInst *invoke) { changeToCall(invoke); }

@@ -39,20 +39,15 @@ fn is_on_host(segments: &[Segment], instruction: Value) -> bool {
     segments.iter().all(|segment| !segment.instructions.contains(&instruction))
 }
 
-/// The sizes that a launch needs, for memory that the runtime provides.
-fn sizes<'a>(analysis: &'a Analysis, segment: &'a Segment) -> impl Iterator<Item = (Value, Value)> {
-    let all = private::privates(analysis, segment, segment.schedule.as_ref(), false);
-    all.into_iter()
-        .filter(|private| !private.count.is_constant())
-        .map(|private| (private.value, private.count))
+fn privates(analysis: &Analysis, segment: &Segment) -> Vec<private::Private> {
+    private::privates(analysis, segment, segment.schedule.as_ref(), false)
 }
 
 /// Refuses private arrays whose sizes only a kernel knows.
 pub fn check_sizes(analysis: &Analysis, segments: &[Segment]) -> Vec<Diagnostic> {
-    let unknown = segments.iter().flat_map(|segment| {
-        sizes(analysis, segment).filter(|(_, count)| segment.instructions.contains(count))
-    });
-    let report = |(local, _): (Value, Value)| {
+    let all = segments.iter().flat_map(|segment| privates(analysis, segment));
+    let unknown = all.filter(|private| !private.is_sized_ahead()).map(|private| private.value);
+    let report = |local: Value| {
         let location = location_of(local).unwrap_or_else(|| analysis.info.location.clone());
         let name = Some(variable_name(local))
             .filter(|name| !name.starts_with("vla"))
@@ -86,7 +81,7 @@ fn exact_fields(analysis: &Analysis, segments: &[Segment]) -> IndexSet<Value> {
         .flat_map(Value::operands)
         .collect();
     for segment in segments {
-        values.extend(sizes(analysis, segment).map(|(_, count)| count));
+        values.extend(privates(analysis, segment).into_iter().map(|private| private.count));
         if let Some(Schedule { band, product: Some(product), .. }) = &segment.after_product {
             values.extend(product::needed_values(analysis, band, product));
         }

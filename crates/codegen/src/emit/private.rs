@@ -7,16 +7,19 @@ use gangway_directives::unit::Operator;
 use gangway_llvm::{AtomicOp, Builder, Opcode, Type, Value};
 use gangway_middle::analysis::Analysis;
 use gangway_middle::reduction::{ArrayReduction, Part};
+use indexmap::IndexSet;
 
 /// Larger variables live in memory that the runtime provides, and not on a thread's stack.
 const MOST_STACK_BYTES: u64 = 16 << 10;
 
 /// A local variable, or a copy of an array that is reduced.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Private {
     /// The `alloca`, or the reduction's hint.
     pub value: Value,
     pub count: Value,
+    /// The segment's own instructions that `count` follows from, in order.
+    pub steps: Vec<Value>,
     element_bytes: u64,
     /// `None` if the runtime provides it.
     pub fixed_bytes: Option<u64>,
@@ -24,12 +27,37 @@ pub struct Private {
     pub is_teams: bool,
 }
 
+fn add_steps(segment: &Segment, value: Value, steps: &mut IndexSet<Value>) {
+    if segment.instructions.contains(&value) && !steps.contains(&value) {
+        value
+            .operands()
+            .into_iter()
+            .filter(|_| !value.is_phi())
+            .for_each(|operand| add_steps(segment, operand, steps));
+        steps.insert(value);
+    }
+}
+
 impl Private {
-    fn new(value: Value, count: Value, element_bytes: u64, is_teams: bool) -> Self {
+    /// Whether the size can be computed before the kernel starts.
+    pub fn is_sized_ahead(&self) -> bool {
+        self.steps.iter().all(|step| !step.is_phi() && !step.may_read() && !step.may_write())
+    }
+
+    fn new(
+        segment: &Segment,
+        value: Value,
+        count: Value,
+        element_bytes: u64,
+        is_teams: bool,
+    ) -> Self {
         let bytes = count.as_int().map(|count| count as u64 * element_bytes);
+        let mut steps = IndexSet::new();
+        add_steps(segment, count, &mut steps);
         Self {
             value,
             count,
+            steps: steps.into_iter().collect(),
             element_bytes,
             fixed_bytes: bytes.filter(|bytes| *bytes <= MOST_STACK_BYTES),
             is_teams,
@@ -39,6 +67,7 @@ impl Private {
     /// A multiple of 64.
     fn bytes(&self, copier: &Copier) -> Value {
         let b = copier.b;
+        self.steps.iter().for_each(|step| _ = copier.plain(*step));
         let count = b.max(b.resize(copier.get(self.count), Type::i64(), false), Value::i64(0));
         b.and(
             b.add(b.mul(count, Value::i64(self.element_bytes as i64)), Value::i64(63)),
@@ -65,6 +94,7 @@ pub fn privates(
     };
     let local = |value: Value| {
         Private::new(
+            segment,
             value,
             value.operand(0),
             value.allocated_type().size(),
@@ -72,7 +102,7 @@ pub fn privates(
         )
     };
     let copy = |(hint, array): &(Value, ArrayReduction)| {
-        Private::new(*hint, hint.operand(1), array.element_bytes, false)
+        Private::new(segment, *hint, hint.operand(1), array.element_bytes, false)
     };
     locals
         .map(local)

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 impl Session<'_> {
     pub(super) fn map_implicit(&mut self, operands: &mut [Operand]) {
-        let place = self.work.place;
+        let (place, explicit) = (self.work.place, self.work.holds.len());
         // All are looked up before any is mapped, or one would pass for the mapping of another
         // that it only overlaps.
         let mut absent = SmallVec::<[usize; 16]>::new();
@@ -19,7 +19,11 @@ impl Session<'_> {
                 continue;
             }
             if let Some(mapping) = self.search(&item) {
-                let copies_out = item.has(TO_HOST) && !item.section.has_rows();
+                // A clause of the construct's own has said already what goes back.
+                let is_named = self.work.holds[..explicit].iter().any(
+                    |hold| matches!(*hold, Hold::Mapping { start, .. } if start == mapping.start),
+                );
+                let copies_out = item.has(TO_HOST) && !item.section.has_rows() && !is_named;
                 let copy_out = copies_out.then(|| Shape::whole(mapping.clip(&item.span(place))));
                 self.reference(&item, &mapping, copy_out);
                 set_mapped(operand, Some(mapping));
