@@ -24,6 +24,21 @@ pub enum Purpose {
     Testing,
 }
 
+/// Debian's packages for the tests of the tools, each with a program that it installs.
+const TOOLS_UNDER_TEST: [(&str, &str); 11] = [
+    ("ninja-build", "ninja"),
+    ("openssh-client", "ssh"),
+    ("rsync", "rsync"),
+    ("gdb", "gdb"),
+    ("iproute2", "ip"),
+    ("munge", "munge"),
+    ("slurm-client", "sbatch"),
+    ("slurmctld", "/usr/sbin/slurmctld"),
+    ("slurmd", "/usr/sbin/slurmd"),
+    ("openmpi-bin", "mpirun"),
+    ("patchelf", "patchelf"),
+];
+
 /// Returns the folder that holds libdevice and `ptxas`.
 pub fn setup(purpose: Purpose) -> Result<PathBuf> {
     ensure!(
@@ -64,6 +79,8 @@ fn missing_packages(purpose: Purpose, needs_wheel: bool) -> Vec<&'static str> {
         wanted.push(("unzip", on_path("unzip")));
     }
     if purpose == Purpose::Testing {
+        wanted.extend(TOOLS_UNDER_TEST.map(|(package, program)| (package, on_path(program))));
+        wanted.push(("libopenmpi-dev", succeeds(Command::new("pkg-config").arg("ompi-c"))));
         wanted.extend(["cmake", "make", "pkg-config"].map(|name| (name, on_path(name))));
         wanted
             .push(("libhdf5-dev", succeeds(Command::new("pkg-config").args(["--exists", "hdf5"]))));
@@ -71,7 +88,7 @@ fn missing_packages(purpose: Purpose, needs_wheel: bool) -> Vec<&'static str> {
     wanted.into_iter().filter(|(_, found)| !found).map(|(name, _)| name).collect()
 }
 
-fn install_packages(packages: &[&str]) -> Result<()> {
+pub fn install_packages(packages: &[&str]) -> Result<()> {
     if packages.is_empty() {
         return Ok(());
     }

@@ -52,7 +52,8 @@ impl Toolchain {
 
 pub fn cargo() -> Command {
     let mut command = Command::new("cargo");
-    command.current_dir(checkout());
+    // Tells the `gangway` crate not to carry the support files inside, as `cargo install` needs.
+    command.current_dir(checkout()).env("GANGWAY_STAGED", "1");
     if let Some(prefix) = std::env::var_os("GANGWAY_LLVM") {
         command.env("LLVM_SYS_221_PREFIX", prefix);
     }
@@ -61,24 +62,31 @@ pub fn cargo() -> Command {
 
 pub fn build(profile: Profile) -> Result<Toolchain> {
     let nvidia = setup(Purpose::Building)?;
+    let (toolchain, built) = build_support(profile, &["--package=gangway"])?;
+    for command in COMMANDS {
+        files::copy(&built.join(command), &toolchain.commands().join(command))?;
+    }
+    for name in [installation::LIBDEVICE, installation::PTXAS] {
+        files::copy(&nvidia.join(name), &toolchain.support_file(name))?;
+    }
+    Ok(toolchain)
+}
+
+/// Stages the support files that come from the checkout, and builds `packages` along with them.
+/// Also returns the folder of Cargo's executables.
+pub fn build_support(profile: Profile, packages: &[&str]) -> Result<(Toolchain, PathBuf)> {
     let target = files::target()?;
     let toolchain = Toolchain { prefix: target.join("gangway") };
     let (name, folder) = match profile {
         Profile::Dev => ("dev", "debug"),
         Profile::Release => ("release", "release"),
     };
-    let packages = ["--package=gangway", "--package=gangway-driver", "--package=gangway-backend"];
-    run(cargo().args(["build", "--profile", name]).args(packages))?;
+    run(cargo().args(["build", "--profile", name, "--package=gangway-backend"]).args(packages))?;
     run(cargo().args(["build", "--profile", "runtime", "--package=gangway-runtime"]))?;
 
     let built = target.join(folder);
-    for command in COMMANDS {
-        files::copy(&built.join(command), &toolchain.commands().join(command))?;
-    }
     for (from, name) in [
-        (built, installation::BACKEND),
-        (nvidia.clone(), installation::LIBDEVICE),
-        (nvidia, installation::PTXAS),
+        (built.clone(), installation::BACKEND),
         (checkout().join("crates/gangway"), installation::CMAKE_TOOLCHAIN),
     ] {
         files::copy(&from.join(name), &toolchain.support_file(name))?;
@@ -89,7 +97,7 @@ pub fn build(profile: Profile) -> Result<Toolchain> {
         &toolchain.support_file(installation::RUNTIME),
     )?;
     build_device_library(&toolchain.support_file(installation::DEVICE_LIBRARY))?;
-    Ok(toolchain)
+    Ok((toolchain, built))
 }
 
 /// Reduces Cargo's archive to one object that shows only the runtime's interface. Rust's own `sqrt`,

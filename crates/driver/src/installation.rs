@@ -14,6 +14,8 @@ pub const LIBDEVICE: &str = "libdevice.10.bc";
 pub const PTXAS: &str = "ptxas";
 pub const INCLUDE: &str = "include";
 pub const CMAKE_TOOLCHAIN: &str = "toolchain.cmake";
+/// The LLVM that an archive from `cargo xtask package` brings along.
+pub const LLVM: &str = "llvm";
 
 #[derive(Debug, Clone)]
 pub struct Installation {
@@ -48,8 +50,10 @@ pub fn llvm_tools() -> Result<PathBuf> {
         Some(prefix) => vec![Path::new(&prefix).join("bin")],
         None => {
             let path = env::var_os("PATH").unwrap_or_default();
-            [PathBuf::from("/usr/lib/llvm-22/bin")]
+            let own = Installation::of_this_executable().ok();
+            own.map(|installation| installation.file(LLVM).join("bin"))
                 .into_iter()
+                .chain([PathBuf::from("/usr/lib/llvm-22/bin")])
                 .chain(env::split_paths(&path))
                 .collect()
         }

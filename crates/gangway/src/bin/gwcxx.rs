@@ -1,5 +1,5 @@
 //! The C++ compiler.
 
 fn main() -> std::process::ExitCode {
-    gangway_driver::main(gangway_driver::Language::Cxx)
+    gangway::compiler(gangway_driver::Language::Cxx)
 }
