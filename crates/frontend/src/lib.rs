@@ -1,3 +1,4 @@
 //! Finds directives in source text and rewrites them to markers. Knows nothing of devices.
 
 pub mod c_family;
+pub mod fortran;

@@ -19,6 +19,7 @@ mod analysis;
 mod block;
 mod builder;
 mod debug;
+mod fortran;
 mod function;
 mod global;
 mod instruction;

@@ -3,7 +3,7 @@
 use super::clause::{Argument, Gang, Queues};
 use super::names::{self, ClauseName as C, DirectiveName};
 use super::token::Tokens;
-use super::{MAX_LOOP_DEPTH, variable};
+use super::{MAX_LOOP_DEPTH, fortran, variable};
 use crate::diagnostic::Diagnostic;
 use crate::directive::{Expression, Variable};
 use crate::unit::{DefaultData, Operator};
@@ -11,7 +11,7 @@ use crate::unit::{DefaultData, Operator};
 type Parse<T> = Result<T, Diagnostic>;
 
 /// An argument to show in a hint, if the clause cannot do without one.
-pub fn required_example(clause: C) -> Option<&'static str> {
+pub fn required_example(clause: C, is_fortran: bool) -> Option<&'static str> {
     match clause {
         C::Async | C::Wait | C::Local | C::Gang | C::Worker | C::Vector => None,
         _ if is_bare(clause) => None,
@@ -26,6 +26,7 @@ pub fn required_example(clause: C) -> Option<&'static str> {
         C::Reduction => Some("+:sum"),
         C::Private | C::FirstPrivate => Some("x"),
         C::Attach | C::Detach | C::DevicePtr | C::UseDevice => Some("p"),
+        _ if is_fortran => Some("a(1:n)"),
         _ => Some("a[0:n]"),
     }
 }
@@ -250,7 +251,8 @@ fn device_types(inside: Tokens) -> Parse<Argument> {
 }
 
 fn bind(inside: Tokens) -> Parse<Argument> {
-    let symbol = inside.peek().strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+    let quotes = ['"', '\''];
+    let symbol = inside.peek().strip_prefix(quotes).and_then(|text| text.strip_suffix(quotes));
     match symbol.filter(|symbol| !symbol.is_empty() && inside.peek() == inside.text()) {
         Some(symbol) => {
             Ok(Argument::Name(Expression { text: symbol.to_owned(), location: inside.location() }))
@@ -270,11 +272,13 @@ fn function_name(inside: Tokens) -> Parse<Expression> {
 
 fn reduction(inside: Tokens, diagnostics: &mut Vec<Diagnostic>) -> Parse<Argument> {
     use Operator::*;
-    const OPERATORS: [Operator; 9] = [Add, Multiply, Max, Min, BitAnd, BitOr, BitXor, And, Or];
+    let in_c =
+        [Add, Multiply, Max, Min, BitAnd, BitOr, BitXor, And, Or].map(|it| (it.symbol(), it));
+    let operators = if inside.is_fortran() { &fortran::OPERATORS[..] } else { &in_c };
     let Some((symbol, list)) = inside.split_once(":") else {
         return Err(inside.error("'reduction' needs an operator", "as in 'reduction(+:sum)'"));
     };
-    let operator = match OPERATORS.into_iter().find(|known| known.symbol() == symbol.text()) {
+    let operator = match names::look_up(operators, symbol.text()) {
         Some(operator) => operator,
         None if symbol.text() == "-" => {
             let message = "OpenACC has no '-' reduction; the partial results are added";
@@ -283,7 +287,7 @@ fn reduction(inside: Tokens, diagnostics: &mut Vec<Diagnostic>) -> Parse<Argumen
             Add
         }
         None => {
-            let symbols = OPERATORS.map(Operator::symbol);
+            let symbols: Vec<_> = operators.iter().map(|(text, _)| *text).collect();
             let hint = match symbol.text() {
                 word if word.len() > 2 => names::suggest(word, &symbols),
                 _ => format!("write {}", names::alternatives(&symbols)),

@@ -1,11 +1,12 @@
 //! OpenACC 3.3, with the spellings of earlier versions.
 //!
 //! Text becomes tokens, then clauses, which are checked, resolved for the device and lowered.
-//! Only `token` and `variable` know what the source language's expressions look like.
+//! Only `token`, `variable` and `fortran` know what the source language's expressions look like.
 
 mod arguments;
 mod clause;
 mod device_type;
+mod fortran;
 mod lower;
 mod names;
 mod parser;
@@ -35,7 +36,24 @@ pub fn parse(
     locate: &dyn Fn(usize) -> Location,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Directive> {
-    let source = token::Source::new(text, locate).map_err(|error| diagnostics.push(error)).ok()?;
+    parse_source(token::Source::new(text, false, locate), diagnostics)
+}
+
+/// As [`parse`], for Fortran in lower case. A variable's subscripts stay in its text, since only
+/// Fortran's compiler knows what they mean, and a COMMON block is the variable `/name/`.
+pub fn parse_fortran(
+    text: &str,
+    locate: &dyn Fn(usize) -> Location,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Directive> {
+    parse_source(token::Source::new(text, true, locate), diagnostics)
+}
+
+fn parse_source(
+    source: Result<token::Source, Diagnostic>,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Directive> {
+    let source = source.map_err(|error| diagnostics.push(error)).ok()?;
     let first = diagnostics.len();
     let mut parsed = parser::parse(source.all(), diagnostics)?;
     let intact = diagnostics[first..].iter().all(|found| found.severity != Severity::Error);

@@ -84,7 +84,7 @@ fn clause(
     }
     let argument = match inside {
         Some(inside) => arguments::of_clause(name, word, inside, diagnostics)?,
-        None => match arguments::required_example(name) {
+        None => match arguments::required_example(name, tokens.is_fortran()) {
             Some(example) => {
                 let message = format!("'{word}' needs an argument");
                 return Err(start.error(message, format!("as in '{word}({example})'")));

@@ -1,6 +1,6 @@
 //! A directive's tokens, with brackets matched, and runs of them.
 
-use super::{MAX_BRACKET_DEPTH, MAX_DIRECTIVE_BYTES};
+use super::{MAX_BRACKET_DEPTH, MAX_DIRECTIVE_BYTES, fortran};
 use crate::diagnostic::{Diagnostic, Location};
 use crate::directive::Expression;
 
@@ -17,16 +17,21 @@ struct Token<'a> {
 pub struct Source<'a> {
     text: &'a str,
     tokens: Vec<Token<'a>>,
+    is_fortran: bool,
     locate: &'a dyn Fn(usize) -> Location,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(text: &'a str, locate: &'a dyn Fn(usize) -> Location) -> Result<Self, Diagnostic> {
+    pub fn new(
+        text: &'a str,
+        is_fortran: bool,
+        locate: &'a dyn Fn(usize) -> Location,
+    ) -> Result<Self, Diagnostic> {
         if text.len() > MAX_DIRECTIVE_BYTES {
             let message = format!("this directive is longer than {MAX_DIRECTIVE_BYTES} bytes");
             return Err(Diagnostic::error(&locate(0), message).with_hint("split it into several"));
         }
-        let mut source = Self { text, tokens: Vec::new(), locate };
+        let mut source = Self { text, tokens: Vec::new(), is_fortran, locate };
         source.tokenize()?;
         source.match_brackets()?;
         Ok(source)
@@ -42,7 +47,9 @@ impl<'a> Source<'a> {
 
     fn tokenize(&mut self) -> Result<(), Diagnostic> {
         let mut rest = self.text.trim_start();
+        let mut depth = 0;
         while let Some(first) = rest.chars().next() {
+            depth += i32::from(first == '(') - i32::from(first == ')');
             let start = self.text.len() - rest.len();
             let length = match first {
                 '"' | '\'' => quoted_length(rest).ok_or_else(|| {
@@ -52,6 +59,9 @@ impl<'a> Source<'a> {
                     return Err(self.error(start, format!("stray '{first}'"), "remove it"));
                 }
                 '0'..='9' => length_while(rest, |c| is_word_part(c) || c == '.' || c == '\''),
+                _ if is_word_part(first) && self.is_fortran && depth == 0 => {
+                    fortran::keyword_length(&rest[..length_while(rest, is_word_part)])
+                }
                 _ if is_word_part(first) => length_while(rest, is_word_part),
                 _ if rest.starts_with("<::") => 1,
                 _ => ["::", "->", "&&", "||", "<:", ":>"]
@@ -99,8 +109,9 @@ impl<'a> Source<'a> {
         let hint = match text {
             "{" => "put the '{' on the line after the directive".to_owned(),
             _ => format!(
-                "add '{}'; to continue a directive, end its line with '\\'",
-                closer(text).unwrap_or_default()
+                "add '{}'; to continue a directive, end its line with '{}'",
+                closer(text).unwrap_or_default(),
+                if self.is_fortran { '&' } else { '\\' }
             ),
         };
         self.error(start, format!("this '{text}' is never closed"), hint)
@@ -144,6 +155,10 @@ pub struct Tokens<'a> {
 impl<'a> Tokens<'a> {
     pub fn is_empty(&self) -> bool {
         self.start == self.end
+    }
+
+    pub fn is_fortran(&self) -> bool {
+        self.source.is_fortran
     }
 
     /// The next token's text; empty at the end.
@@ -224,7 +239,7 @@ impl<'a> Tokens<'a> {
     pub fn skip_template_arguments(&mut self) -> bool {
         // Bounds the search, so that a long list of comparisons takes linear time.
         const MAX_TOKENS: usize = 64;
-        if self.peek() != "<" {
+        if self.peek() != "<" || self.is_fortran() {
             return false;
         }
         let mut ahead = *self;

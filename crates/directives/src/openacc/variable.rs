@@ -8,6 +8,9 @@ use crate::directive::{Count, Dimension, Variable};
 const FORMS: &str = "write a variable, a member, or a section such as 'a[0:n]'";
 
 pub fn parse(tokens: Tokens) -> Result<Variable, Diagnostic> {
+    if tokens.is_fortran() {
+        return super::fortran::variable(tokens);
+    }
     let mut rest = tokens;
     let dereferenced = rest.peek() == "*";
     while rest.eat("*") {}

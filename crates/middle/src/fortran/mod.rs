@@ -1,18 +1,129 @@
-//! Reshapes Flang's IR into the form that the rest of the middle end reads.
+//! Reshapes Flang's IR into the form that the rest of the middle end reads: what Clang would have
+//! made of the same program in C.
+//!
+//! [`normalise`] runs before lowering, and [`finish`] after it.
+
+mod atomic;
+mod callees;
+mod descriptor;
+mod indices;
+mod intrinsics;
+mod operands;
+mod output;
+mod scope;
+mod site;
+mod stand_in;
+mod temporaries;
+mod trace;
+mod variables;
+mod versions;
+
+pub use versions::is_for_strided_arrays;
 
 use gangway_directives::diagnostic::Diagnostic;
-use gangway_directives::unit::Unit;
-use gangway_llvm::Module;
+use gangway_directives::fortran_marker;
+use gangway_directives::unit::{Kind, Unit};
+use gangway_llvm::{Builder, Function, Module, Type, Value};
+use indexmap::IndexSet;
+use site::Site;
+use variables::Variables;
+
+/// After the runtime's own constructors.
+const DECLARE_PRIORITY: i32 = 65_535;
+
+fn is_flangs(module: &Module) -> bool {
+    module.source_file() == "FIRModule"
+}
+
+fn calls_of(module: &Module, name: &str) -> Vec<Value> {
+    module.function(name).map(|function| function.users()).unwrap_or_default()
+}
 
 /// Leaves a module that Flang did not make as it is.
-pub fn normalise(_module: &Module, _unit: &Unit, _diagnostics: &mut Vec<Diagnostic>) {}
+pub fn normalise(module: &Module, unit: &Unit, diagnostics: &mut Vec<Diagnostic>) {
+    if !is_flangs(module) {
+        return;
+    }
+    let markers =
+        [fortran_marker::BEGIN, fortran_marker::ATOMIC].map(|name| calls_of(module, name));
+    let marked: IndexSet<_> =
+        markers.concat().into_iter().map(|call| call.block().function()).collect();
+    let mut sites = Vec::new();
+    for function in marked {
+        sites.extend(convert(module, function, unit, diagnostics));
+        if function.source_name().starts_with(fortran_marker::CONSTRUCTOR) {
+            module.add_constructor(function, DECLARE_PRIORITY);
+        }
+    }
+    sites.retain(Site::is_compute);
+    callees::prepare(module, unit, &sites);
+}
 
-/// Follows lowering.
-pub fn finish(_module: &Module) {}
+fn convert<'u>(
+    module: &Module,
+    function: Function,
+    unit: &'u Unit,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Site<'u>> {
+    // Queued kernels use the arguments after the calls that pass them have returned.
+    for index in 0..function.parameters().len() {
+        function.remove_parameter_attribute(index, "noalias");
+        function.remove_parameter_attribute(index, "captures");
+    }
+    callees::name_variables(function);
+    let sites = Site::read_all(module, function, unit);
+    let computes = || sites.iter().filter(|site| site.is_compute());
+    let mut variables = Variables::new(module, &sites);
+    let bindings: Vec<_> = sites.iter().map(|site| variables.bind(site)).collect();
+    for site in &sites {
+        diagnostics.extend(operands::convert(module, site, &sites, &variables));
+    }
+    for site in computes() {
+        temporaries::expand_assignments(module, &site.instructions());
+        intrinsics::expand(module, &site.instructions());
+    }
+    for (site, bindings) in sites.iter().zip(&bindings) {
+        if matches!(site.construct.kind, Kind::Compute(_) | Kind::HostData) {
+            scope::enclose(module, site, &variables, bindings);
+        }
+    }
+    indices::privatise(module, function, &sites);
+    intrinsics::split_complex_accesses(module, function);
+    promote_temporaries(module, function, variables.storage());
 
-/// Whether a region runs only when its arrays are not contiguous.
-pub fn is_for_strided_arrays(body: gangway_llvm::Function) -> bool {
-    body.property("gangway.strided").is_some()
+    versions::drop_settled(module);
+    diagnostics.extend(atomic::convert(module, function));
+    for site in computes() {
+        temporaries::place(module, site, &sites);
+    }
+    for site in sites.iter().filter(|site| site.is_outermost_scope(unit)) {
+        scope::compute_addresses_at_uses(module, site, &variables.pointers());
+    }
+    sites
+}
+
+/// Puts Flang's descriptors and counters in registers, and leaves the user's variables in memory,
+/// where clauses find them.
+fn promote_temporaries(module: &Module, function: Function, also_kept: &[Value]) {
+    let is_kept = |local: &Value| {
+        local.is_alloca()
+            && (also_kept.contains(local)
+                || (local.variable().is_some() && trace::contents(*local).is_none()))
+    };
+    let keep =
+        |local| Builder::after(module, local).call_named("gangway.keep", Type::void(), &[local]);
+    let keepers: Vec<_> = function.instructions().into_iter().filter(is_kept).map(keep).collect();
+    function.run_passes("sroa<preserve-cfg>,instsimplify");
+    keepers.into_iter().for_each(Value::erase);
+}
+
+/// Follows lowering, which has outlined the regions.
+pub fn finish(module: &Module) {
+    if is_flangs(module) {
+        stand_in::resolve(module);
+        temporaries::allocate(module);
+        versions::specialise(module);
+    }
 }
 
 /// The user's name for one of Flang's symbols, such as `_QMgridEcells`. Others stay as they are.

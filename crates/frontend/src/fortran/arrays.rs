@@ -1,0 +1,70 @@
+//! Respells array statements in compute regions so that Flang makes plain loops of them.
+
+use super::construct::Rewriter;
+use super::symbols::ScopeId;
+use super::text;
+
+/// An intrinsic of one array, and what goes before and after that argument instead. Without a mask,
+/// Flang keeps the argument of `maxval` in a temporary; `norm2` is a call of its library.
+const SPELLINGS: [(&str, &str, &str); 3] = [
+    ("maxval", "maxval(", ", mask=.true.)"),
+    ("minval", "minval(", ", mask=.true.)"),
+    ("norm2", "sqrt(sum((", ")**2))"),
+];
+
+fn respell(statement: &str, (name, before, after): (&str, &str, &str)) -> String {
+    let mut result = statement.to_owned();
+    let unquoted: String = text::letters(statement)
+        .flat_map(|(it, is_quoted)| {
+            std::iter::repeat_n(
+                if is_quoted || !it.is_ascii() { '?' } else { it.to_ascii_lowercase() },
+                it.len_utf8(),
+            )
+        })
+        .collect();
+    for (at, _) in unquoted.rmatch_indices(name) {
+        let is_whole_name =
+            !unquoted[..at].trim_end().ends_with(|it| text::is_name_part(it) || it == '%');
+        let call = text::group(result[at + name.len()..].trim_start()).filter(|_| is_whole_name);
+        if let Some((array, rest)) =
+            call.filter(|(it, _)| text::find(it, ",").or(text::find(it, "=")).is_none())
+        {
+            result = format!("{}{before}{array}{after}{rest}", &result[..at]);
+        }
+    }
+    result
+}
+
+impl Rewriter<'_> {
+    pub fn simplify_array_statement(&mut self, at: usize, scope: ScopeId) {
+        let line = &self.lines[at];
+        let action = text::action(&line.squeezed);
+        let Some(target) = text::assigned(action) else { return };
+        let mut statement = line.text.clone();
+
+        // A device cannot give an allocatable array another shape, and a section never gets one.
+        let found = self.symbols.resolve(scope, &target);
+        let is_whole =
+            found.len() == target.len() && target.last().is_some_and(|it| it.subscripts.is_none());
+        let array = found
+            .last()
+            .map(|it| it.symbol)
+            .filter(|it| is_whole && it.has("allocatable") && it.rank() > 0);
+        if let (Some(array), Some(equals)) = (array, text::find(&statement, "=")) {
+            statement.insert_str(equals, &format!("({})", vec![":"; array.rank()].join(",")));
+        }
+
+        let is_intrinsic =
+            |name: &str| self.symbols.find(scope, name).is_none_or(|it| it.symbol.has("intrinsic"));
+        for spelling in SPELLINGS {
+            let mut names =
+                spelling.1.split('(').chain([spelling.0]).filter(|name| !name.is_empty());
+            if line.squeezed.contains(spelling.0) && names.all(is_intrinsic) {
+                statement = respell(&statement, spelling);
+            }
+        }
+        if statement != line.text {
+            self.edits.replace(at, vec![statement]);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Fortran: from Flang's preprocessed output to source with markers for its directives.
+
+mod arrays;
+mod atomic;
+mod checks;
+mod concurrent;
+mod construct;
+mod declare;
+mod edits;
+mod lines;
+mod markers;
+mod messages;
+mod structure;
+mod symbols;
+mod text;
+
+pub use messages::reword;
+
+use construct::Rewriter;
+use gangway_directives::diagnostic::{Diagnostic, Severity};
+use gangway_directives::unit::Unit;
+use std::path::PathBuf;
+
+/// Flags that the `flang -E` step needs beside the user's.
+pub const PREPROCESS_FLAGS: [&str; 3] = ["-E", "-Xflang", "-fpreprocess-include-lines"];
+
+/// Flags for the step from rewritten text to bitcode, put after the user's: Flang's own
+/// optimisations run, and LLVM's do not.
+pub fn bitcode_flags() -> Vec<&'static str> {
+    let flags = "-nocpp -ffixed-line-length=none -O2 -g -fno-version-loops-for-stride -fno-stack-arrays \
+                 -fno-lto -mllvm -opt-bisect-limit=0 -mllvm -opt-bisect-verbose=false -c -emit-llvm";
+    flags.split_whitespace().collect()
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Where module files are looked for, in order.
+    pub module_folders: Vec<PathBuf>,
+    /// Whether `do concurrent` is offloaded outside compute constructs too.
+    pub offloads_concurrent: bool,
+}
+
+pub enum Outcome {
+    /// Nothing in the file concerns a device.
+    Unchanged,
+    /// In the source form that it had.
+    Rewritten { text: Vec<u8>, unit: Unit },
+    /// The diagnostics got an error.
+    Rejected,
+    /// Its constructs do not nest, of which Flang gives the better account.
+    Unbalanced,
+}
+
+/// Whether a source could be anything but [`Outcome::Unchanged`].
+pub fn may_need_rewriting(source: &[u8]) -> bool {
+    let mut letters = source.to_ascii_lowercase();
+    letters.retain(|byte| !byte.is_ascii_whitespace());
+    let signs = ["$acc", "include", "allocate", "concurrent"];
+    signs.iter().any(|sign| memchr::memmem::find(&letters, sign.as_bytes()).is_some())
+}
+
+pub fn rewrite(
+    preprocessed: &[u8],
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Outcome {
+    let lines = lines::read(preprocessed);
+    let mut symbols = symbols::Symbols::default();
+    let Some(places) = structure::read(&lines, &options.module_folders, &mut symbols) else {
+        return Outcome::Unbalanced;
+    };
+    let first = diagnostics.len();
+    let (edits, unit) = Rewriter::new(&lines, &places, symbols, options, diagnostics).run();
+    if diagnostics[first..].iter().any(|found| found.severity == Severity::Error) {
+        Outcome::Rejected
+    } else if edits.is_empty() && unit.routines.is_empty() {
+        Outcome::Unchanged
+    } else {
+        Outcome::Rewritten { text: edits.apply(&lines, &places), unit }
+    }
+}

@@ -1,0 +1,74 @@
+//! Prepares the procedures that regions call, in this file or from others.
+
+use super::site::Site;
+use super::{intrinsics, output, temporaries};
+use crate::routines;
+use gangway_directives::unit::Unit;
+use gangway_llvm::{Function, Module, Value};
+use indexmap::IndexSet;
+
+/// Flang leaves its values unnamed, and messages go by their names.
+pub fn name_variables(function: Function) {
+    for local in function.instructions().into_iter().filter(|at| at.is_alloca()) {
+        let is_data = !super::descriptor::is_descriptor(local.allocated_type());
+        local.variable().filter(|_| is_data).inspect(|variable| local.set_name(&variable.name));
+    }
+}
+
+/// The functions with bodies that `instructions` lead to.
+fn reached(instructions: Vec<Value>) -> IndexSet<Function> {
+    let (mut found, mut pending) = (IndexSet::new(), instructions);
+    while let Some(instruction) = pending.pop() {
+        if let Some(callee) =
+            instruction.callee().filter(|it| !it.is_declaration() && found.insert(*it))
+        {
+            pending.extend(callee.instructions());
+        }
+    }
+    found
+}
+
+fn prepare_one(module: &Module, function: Function) {
+    name_variables(function);
+    intrinsics::expand(module, &function.instructions());
+    intrinsics::split_complex_accesses(module, function);
+    let differs = |at: &Value| {
+        output::is_output(*at) || temporaries::is_assignment(*at) || temporaries::is_temporary(*at)
+    };
+    if !function.instructions().iter().any(differs) {
+        return;
+    }
+    // The host keeps Flang's own formats and heap.
+    let copy = function.duplicate();
+    copy.set_name(&format!("{}.offloaded", function.name()));
+    routines::bind(function, copy);
+    output::convert(module, &copy.instructions());
+    temporaries::expand_assignments(module, &copy.instructions());
+    let allocations: Vec<_> =
+        copy.instructions().into_iter().filter(|at| temporaries::is_temporary(*at)).collect();
+    allocations.into_iter().for_each(|allocation| temporaries::make_local(module, allocation));
+}
+
+pub fn prepare(module: &Module, unit: &Unit, regions: &[Site]) {
+    let is_routine = |function: &Function| {
+        let name = function.source_name();
+        !function.is_declaration()
+            && unit.routines.iter().any(|it| it.name == name || it.bind.as_ref() == Some(&name))
+    };
+    let mut all: IndexSet<_> = module.functions().into_iter().filter(is_routine).collect();
+    all.extend(reached(all.iter().flat_map(|routine| routine.instructions()).collect()));
+    for region in regions {
+        let (own, called) = (region.instructions(), reached(region.instructions()));
+        if called
+            .iter()
+            .flat_map(|it| it.instructions())
+            .chain(own.iter().copied())
+            .any(output::is_output)
+        {
+            output::flush_around(module, region.begin, region.end);
+        }
+        output::convert(module, &own);
+        all.extend(called);
+    }
+    all.into_iter().for_each(|function| prepare_one(module, function));
+}

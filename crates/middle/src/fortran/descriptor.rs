@@ -1,0 +1,114 @@
+//! Flang's array descriptors: an address, an element's size, a word of type and rank, and for each
+//! dimension its lower bound, extent and stride in bytes.
+
+use gangway_directives::marker::TypeCode;
+use gangway_llvm::{Builder, Type, Value};
+
+/// Members of the struct.
+pub const BASE_MEMBER: u32 = 0;
+pub const ELEMENT_BYTES_MEMBER: u32 = 1;
+pub const TYPE_MEMBER: u32 = 4;
+pub const ATTRIBUTE_MEMBER: u32 = 5;
+pub const DIMENSIONS_MEMBER: u32 = 7;
+
+const HEADER_WORDS: usize = 3;
+
+pub fn is_descriptor(ty: Type) -> bool {
+    let byte = Type::int(8);
+    ty.is_struct()
+        && ty.parts().starts_with(&[
+            Type::pointer(),
+            Type::i64(),
+            Type::i32(),
+            byte,
+            byte,
+            byte,
+            byte,
+        ])
+}
+
+pub fn rank(ty: Type) -> usize {
+    ty.parts()
+        .get(DIMENSIONS_MEMBER as usize)
+        .filter(|it| it.is_array())
+        .map_or(0, |dimensions| dimensions.size() as usize / 24)
+}
+
+/// A `CFI_type_` code as a marker's, and the type of each number in an element.
+pub fn element(code: i64) -> Option<(TypeCode, Type)> {
+    Some(match code {
+        7 => (TypeCode::I8, Type::int(8)),
+        39 => (TypeCode::Bool, Type::int(8)),
+        // Wider logicals are the `int_least` types.
+        8 | 13 => (TypeCode::I16, Type::int(16)),
+        9 | 14 => (TypeCode::I32, Type::i32()),
+        10 | 15 => (TypeCode::I64, Type::i64()),
+        27 => (TypeCode::F32, Type::f32()),
+        28 => (TypeCode::F64, Type::f64()),
+        29 => (TypeCode::LongDouble, Type::long_double()),
+        34 => (TypeCode::ComplexF32, Type::f32()),
+        35 => (TypeCode::ComplexF64, Type::f64()),
+        _ => return None,
+    })
+}
+
+/// A descriptor's contents as values.
+#[derive(Clone)]
+pub struct Descriptor {
+    pub ty: Type,
+    /// The address, then integers.
+    pub words: Vec<Value>,
+}
+
+impl Descriptor {
+    pub fn load(b: &Builder, address: Value, ty: Type) -> Self {
+        let word = |index| {
+            b.load(
+                if index == 0 { Type::pointer() } else { Type::i64() },
+                b.field(address, 8 * index),
+            )
+        };
+        Self { ty, words: (0..ty.size() as usize / 8).map(word).collect() }
+    }
+
+    /// Returns the address of a new copy.
+    pub fn store(&self, b: &Builder) -> Value {
+        let copy = b.local(self.ty);
+        for (index, word) in self.words.iter().enumerate() {
+            b.store(*word, b.field(copy, 8 * index));
+        }
+        copy
+    }
+
+    pub fn base(&self) -> Value {
+        self.words[0]
+    }
+
+    pub fn element_bytes(&self) -> Value {
+        self.words[1]
+    }
+
+    /// Each dimension's extent and stride, the first dimension first.
+    pub fn dimensions(&self) -> Vec<[Value; 2]> {
+        let all = self.words[HEADER_WORDS..].chunks_exact(3).take(rank(self.ty));
+        all.map(|words| [words[1], words[2]]).collect()
+    }
+
+    pub fn first_stride(&mut self) -> Option<&mut Value> {
+        (rank(self.ty) > 0).then(|| &mut self.words[HEADER_WORDS + 2])
+    }
+
+    /// How many bytes of its elements lie below its address, and how many lie from the lowest to the
+    /// highest. Of an assumed size, one index counts.
+    pub fn span(&self, b: &Builder) -> [Value; 2] {
+        let zero = Value::i64(0);
+        let (mut below, mut above, mut is_empty) = (zero, self.element_bytes(), Value::bool(false));
+        for [extent, stride] in self.dimensions() {
+            let reach = b.mul(b.max(b.sub(extent, Value::i64(1)), zero), stride);
+            below = b.sub(below, b.min(reach, zero));
+            above = b.add(above, b.max(reach, zero));
+            is_empty = b.or(is_empty, b.equal(extent, zero));
+        }
+        [below, b.select(is_empty, zero, b.add(below, above))]
+    }
+}

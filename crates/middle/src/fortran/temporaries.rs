@@ -1,0 +1,187 @@
+//! Array temporaries, which Flang takes from the heap. In a region they come from the runtime
+//! before it starts, or are private memory of the loop that they are in.
+
+use super::descriptor::{self, ATTRIBUTE_MEMBER, Descriptor};
+use super::site::Site;
+use super::trace::{self, Traced};
+use crate::records::{OperandList, OperandRecord, insert_before};
+use crate::region::{CONTROL_FIXED, Region, Storage};
+use gangway_abi::Action;
+use gangway_directives::unit::Kind;
+use gangway_llvm::{Builder, Module, Type, Value};
+use std::collections::HashSet;
+
+const TEMPORARY: &str = "gangway.fortran.temporary";
+const NAME: &str = "temporary";
+
+/// Calls `body` with each element's indices, the first dimension's changing fastest.
+fn each_element(b: &Builder, extents: &[Value], indices: &[Value], body: &dyn Fn(&[Value])) {
+    let Some((extent, inner)) = extents.split_last() else { return body(indices) };
+    b.count([Value::i64(0), *extent, Value::i64(1)], &[], |index, state| {
+        each_element(b, inner, &[&[index], indices].concat(), body);
+        state
+    });
+}
+
+/// An array as its address and its strides.
+type Layout = (Value, Vec<Value>);
+
+fn copy_elements(b: &Builder, extents: &[Value], [to, from]: [&Layout; 2], part: Type, parts: u64) {
+    each_element(b, extents, &[], &|indices| {
+        let address = |(base, strides): &Layout| {
+            let offsets = indices.iter().zip(strides).map(|(index, stride)| b.mul(*index, *stride));
+            b.offset(*base, offsets.fold(Value::i64(0), |sum, offset| b.add(sum, offset)))
+        };
+        let (to, from) = (address(to), address(from));
+        for offset in (0..parts).map(|index| (index * part.size()) as usize) {
+            b.store(b.load(part, b.field(from, offset)), b.field(to, offset));
+        }
+    });
+}
+
+/// An assignment of numbers that Flang leaves to its library, since the two sides may overlap.
+fn expand_assignment(module: &Module, call: Value) -> Option<()> {
+    let pointers = [call.operand(0), call.operand(1)];
+    let [ty, source_type] =
+        [trace::descriptor_type(pointers[0])?, trace::descriptor_type(pointers[1])?];
+    let (_, part) = trace::element_type(pointers[0])?;
+    let bytes = trace::constant_member(pointers[0], descriptor::ELEMENT_BYTES_MEMBER)?;
+    let keeps_shape = trace::constant_member(pointers[0], ATTRIBUTE_MEMBER)? == 0;
+    (keeps_shape && ty == source_type).then_some(())?;
+    let is_fresh = Traced::base_of(module, pointers[1], ty)?.path.root.callee_name() == "malloc";
+    insert_before(module, call, |b| {
+        let [to, from] = pointers.map(|pointer| Descriptor::load(b, pointer, ty));
+        let extents: Vec<_> = to.dimensions().into_iter().map(|[extent, _]| extent).collect();
+        let [to, from] = [to, from]
+            .map(|it| (it.base(), it.dimensions().into_iter().map(|[_, stride]| stride).collect()));
+        let copy = |sides: [&Layout; 2]| {
+            copy_elements(b, &extents, sides, part, bytes as u64 / part.size())
+        };
+        if is_fresh {
+            return copy([&to, &from]);
+        }
+        let mut strides = vec![Value::i64(bytes)];
+        extents.iter().for_each(|extent| strides.push(b.mul(strides[strides.len() - 1], *extent)));
+        let between = (b.call_named("malloc", Type::pointer(), &[strides[extents.len()]]), strides);
+        copy([&between, &from]);
+        copy([&to, &between]);
+        b.call_named("free", Type::void(), &[between.0]);
+    });
+    call.erase();
+    Some(())
+}
+
+pub fn is_assignment(instruction: Value) -> bool {
+    ["_FortranAAssign", "_FortranAAssignTemporary"].contains(&instruction.callee_name().as_str())
+}
+
+pub fn expand_assignments(module: &Module, instructions: &[Value]) {
+    instructions
+        .iter()
+        .filter(|at| is_assignment(**at))
+        .for_each(|call| _ = expand_assignment(module, *call));
+}
+
+/// Whether an instruction allocates what its own statement frees.
+pub fn is_temporary(instruction: Value) -> bool {
+    instruction.callee_name() == "malloc"
+        && instruction.users().iter().any(|user| user.callee_name() == "free")
+}
+
+fn replace(allocation: Value, storage: Value) {
+    allocation
+        .users()
+        .into_iter()
+        .filter(|user| user.callee_name() == "free")
+        .for_each(Value::erase);
+    storage.set_name(NAME);
+    allocation.replace_and_erase(storage);
+}
+
+/// For a routine, where only a constant size is known to be the same in every call.
+pub fn make_local(module: &Module, allocation: Value) {
+    if let Some(bytes) = allocation.operand(0).as_int() {
+        replace(
+            allocation,
+            Builder::before(module, allocation).local(Type::bytes(bytes as u64)).aligned(16),
+        );
+    }
+}
+
+/// A value of the region as the host can compute it beforehand.
+fn beforehand(b: &Builder, value: Value, inside: &HashSet<Value>) -> Option<Value> {
+    if !inside.contains(&value) {
+        return Some(value);
+    }
+    let is_unchanged_variable = |address: Value| {
+        let is_variable = (address.is_alloca() && address.allocated_type().is_scalar())
+            || address.is_global_variable();
+        is_variable && address.users().iter().all(|user| user.is_load() || !inside.contains(user))
+    };
+    let can_move = if value.is_load() {
+        is_unchanged_variable(value.operand(0))
+    } else {
+        !value.is_phi() && value.can_speculate()
+    };
+    let operands: Option<Vec<_>> = can_move
+        .then(|| value.operands().into_iter().map(|it| beforehand(b, it, inside)).collect())?;
+    let (operands, copy) = (operands?, b.copy(value));
+    operands.into_iter().enumerate().for_each(|(index, operand)| copy.set_operand(index, operand));
+    Some(copy)
+}
+
+/// One whose size the region works out stays on the device's heap.
+pub fn place(module: &Module, site: &Site, all: &[Site]) {
+    let allocations: Vec<_> =
+        site.instructions().into_iter().filter(|at| is_temporary(*at)).collect();
+    if allocations.is_empty() {
+        return;
+    }
+    let inside = site.instructions().into_iter().collect();
+    let in_loops: HashSet<_> =
+        all.iter().filter(|it| it.is_loop()).flat_map(Site::blocks).collect();
+    let has_gangs = matches!(&site.construct.kind, Kind::Compute(compute) if !compute.num_gangs.is_empty() && compute.kind == gangway_directives::unit::ComputeKind::Parallel);
+    for allocation in allocations {
+        let b = site.before(module);
+        let Some(bytes) = beforehand(&b, allocation.operand(0), &inside) else { continue };
+        let here = Builder::before(module, allocation);
+        let storage = match bytes.as_int() {
+            _ if !has_gangs && !in_loops.contains(&allocation.block()) => {
+                b.call_named(TEMPORARY, Type::pointer(), &[bytes])
+            }
+            Some(bytes) => here.local(Type::bytes(bytes as u64)).aligned(16),
+            None => here.dynamic_local(bytes),
+        };
+        replace(allocation, storage);
+    }
+}
+
+/// Asks the runtime for the regions' temporaries, now that each has a construct to hold them.
+pub fn allocate(module: &Module) {
+    for mut region in Region::all(module) {
+        for call in super::calls_of(module, &region.info.control) {
+            let captures = call.arguments().into_iter().skip(CONTROL_FIXED).step_by(2).enumerate();
+            for (index, wanted) in
+                captures.filter(|(_, it)| it.callee_name() == TEMPORARY).collect::<Vec<_>>()
+            {
+                let b = Builder::before(module, call);
+                let record = OperandRecord::whole(
+                    NAME,
+                    Value::null(),
+                    wanted.operand(0),
+                    Action::Temporary,
+                    0,
+                );
+                wanted.replace_and_erase(
+                    OperandList::submit(&b, call.operand(0), &[record]).device(&b, 0),
+                );
+                region.info.captures[index].storage = Storage::Copy;
+                NAME.clone_into(&mut region.info.captures[index].name);
+            }
+        }
+        region.store();
+    }
+    super::calls_of(module, TEMPORARY)
+        .into_iter()
+        .for_each(|unused| unused.replace_and_erase(Value::null()));
+}

@@ -1,0 +1,196 @@
+//! The variables that a function's constructs use, each in the form that C would give it.
+
+use super::descriptor::{self, Descriptor, ELEMENT_BYTES_MEMBER};
+use super::site::{Site, integer};
+use super::stand_in::StandIn;
+use super::trace::{self, Path, Traced};
+use super::versions::usually;
+use gangway_directives::fortran_marker::flags::*;
+use gangway_directives::unit::Role;
+use gangway_llvm::{Block, Builder, Module, Type, Value};
+use std::collections::HashSet;
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    /// Storage of a known size that no other name reaches.
+    Whole(StandIn),
+    /// A local pointer variable that holds its address.
+    Pointer(Value),
+}
+
+pub struct Variable {
+    pub path: Path,
+    pub form: Form,
+    /// Holds how far its first element lies above its lowest, as it does if a stride is negative.
+    pub shift: Value,
+    /// For a member of a COMMON block.
+    bytes: Option<i64>,
+}
+
+/// A variable as one construct finds it.
+pub struct Binding {
+    pub variable: usize,
+    /// Its address on the host.
+    pub base: Value,
+    pub shift: Value,
+    pub is_optional: bool,
+    /// Where its descriptor is, and what that holds.
+    pub descriptor: Option<(Path, Descriptor)>,
+}
+
+pub struct Variables<'m> {
+    module: &'m Module,
+    pub all: Vec<Variable>,
+    /// The local variables that markers name, and the pointer variables.
+    storage: Vec<Value>,
+    device_pointers: HashSet<String>,
+    in_regions: HashSet<Block>,
+}
+
+impl<'m> Variables<'m> {
+    pub fn new(module: &'m Module, sites: &[Site]) -> Self {
+        let operands = sites.iter().flat_map(|site| &site.construct.operands);
+        let device_pointers = operands
+            .filter(|it| it.role == Role::DevicePointer)
+            .map(|it| it.text.clone())
+            .collect();
+        let in_regions =
+            sites.iter().filter(|site| site.is_compute()).flat_map(Site::blocks).collect();
+        Self { module, all: Vec::new(), storage: Vec::new(), device_pointers, in_regions }
+    }
+
+    pub fn storage(&self) -> &[Value] {
+        &self.storage
+    }
+
+    pub fn pointers(&self) -> Vec<Value> {
+        self.all
+            .iter()
+            .filter_map(
+                |it| if let Form::Pointer(variable) = it.form { Some(variable) } else { None },
+            )
+            .collect()
+    }
+
+    /// The variable that holds a place.
+    pub fn find(&self, path: &Path) -> Option<usize> {
+        self.all.iter().position(|variable| {
+            let start = variable.path.offset;
+            (variable.path.root, &variable.path.steps) == (path.root, &path.steps)
+                && variable.bytes.is_none_or(|bytes| (start..start + bytes).contains(&path.offset))
+        })
+    }
+
+    /// Consumes a construct's variable markers.
+    pub fn bind(&mut self, site: &Site) -> Vec<Binding> {
+        let bindings =
+            site.variables.iter().filter_map(|marker| self.bind_one(site, *marker)).collect();
+        site.variables.iter().for_each(|marker| marker.erase());
+        bindings
+    }
+
+    /// Whether lowering can take a variable as it is.
+    fn is_plain(&self, path: &Path, flags: u32, is_complex: bool) -> bool {
+        let root = path.root;
+        // An `associate` declares its selector again, which would make that the region's own.
+        let is_local = root.is_alloca()
+            && root.declaration().is_none_or(|at| !self.in_regions.contains(&at.block()));
+        let is_static = root.is_global_variable()
+            && flags & IN_COMMON == 0
+            && !(is_complex && root.variable().is_none());
+        path.steps.is_empty() && (is_local || is_static)
+    }
+
+    fn bind_one(&mut self, site: &Site, marker: Value) -> Option<Binding> {
+        let (module, flags, passed) = (self.module, integer(marker, 1), marker.operand(2));
+        let ty = trace::descriptor_type(passed)?;
+        let traced = Traced::base_of(module, passed, ty).filter(|it| it.varying.is_empty())?;
+        let element_bytes = trace::constant_member(passed, ELEMENT_BYTES_MEMBER);
+        let number = match (trace::element_type(passed), element_bytes) {
+            (Some((_, part)), Some(bytes)) if descriptor::rank(ty) == 0 => {
+                Some((part, bytes as u64))
+            }
+            _ => None,
+        };
+        let is_complex = number.is_some_and(|(part, bytes)| part.size() < bytes);
+        self.storage.push(traced.path.root);
+        if self.is_plain(&traced.path, flags, is_complex) {
+            return None;
+        }
+        let number =
+            number.map(|(part, bytes)| if is_complex { Type::int(8 * bytes as u32) } else { part });
+        let variable =
+            self.find(&traced.path).or_else(|| self.add(marker, &traced.path, ty, number))?;
+
+        let (there, b, is_optional) =
+            (Builder::before(module, marker), site.before(module), flags & OPTIONAL != 0);
+        let carried = |address, ty| Descriptor {
+            ty,
+            words: site.carry(
+                module,
+                marker,
+                is_optional,
+                &Descriptor::load(&there, address, ty).words,
+            ),
+        };
+        let whole = carried(passed, ty);
+        let [below, bytes] = whole.span(&b);
+        let is_there = b.is_nonzero(whole.base());
+        let shift = if flags & STRIDED == 0 {
+            Value::i64(0)
+        } else {
+            b.select(is_there, below, Value::i64(0))
+        };
+        b.store(shift, self.all[variable].shift);
+        match (self.all[variable].form, number) {
+            (Form::Pointer(pointer), _) => _ = b.store(whole.base(), pointer),
+            // A region reads its scalars whether or not it uses them.
+            (Form::Whole(stand_in), Some(number)) if is_optional || traced.holder.is_some() => {
+                stand_in.set(&b, b.select(is_there, whole.base(), b.local(number)), bytes);
+            }
+            (Form::Whole(stand_in), _) => {
+                stand_in.set(
+                    &b,
+                    b.offset(whole.base(), b.sub(Value::i64(0), shift)),
+                    b.select(is_there, bytes, Value::i64(0)),
+                );
+            }
+        }
+        let descriptor = traced.holder.map(|(address, ty)| {
+            let mut own = carried(address, ty);
+            if let (Some(stride), Some(bytes)) = (own.first_stride(), element_bytes) {
+                *stride = if flags & STRIDED == 0 {
+                    Value::i64(bytes)
+                } else {
+                    usually(&b, *stride, bytes)
+                };
+            }
+            (Traced::address(module, address).path, own)
+        });
+        Some(Binding {
+            variable,
+            base: whole.base(),
+            shift: usually(&b, shift, 0),
+            is_optional,
+            descriptor,
+        })
+    }
+
+    fn add(&mut self, marker: Value, path: &Path, ty: Type, number: Option<Type>) -> Option<usize> {
+        let (b, flags) = (Builder::before(self.module, marker), integer(marker, 1));
+        let name = marker.operand(3).as_text()?;
+        let is_member = flags & IN_COMMON != 0 && path.steps.is_empty();
+        let bytes =
+            if is_member { Some(trace::constant_bytes(marker.operand(2), ty)?) } else { None };
+        let form = if flags & POINTER != 0 || self.device_pointers.contains(&name) {
+            let pointer = b.local(Type::pointer());
+            pointer.set_name(&name);
+            self.storage.push(pointer);
+            Form::Pointer(pointer)
+        } else {
+            Form::Whole(StandIn::new(self.module, b.function(), &name, number))
+        };
+        self.all.push(Variable { path: path.clone(), form, shift: b.local(Type::i64()), bytes });
+        Some(self.all.len() - 1)
+    }
+}
