@@ -4,6 +4,7 @@ mod bench;
 mod bundle;
 mod conformance;
 mod files;
+mod package;
 mod process;
 mod setup;
 mod stage;
@@ -34,6 +35,11 @@ enum Task {
         #[arg(long)]
         prefix: PathBuf,
     },
+    /// Make an archive that works wherever it is unpacked, with LLVM, a linker and Ninja in it
+    Package,
+    /// Stage only the support files, which `cargo install` puts inside `gangway`
+    #[command(hide = true)]
+    Support,
     /// Build, then compile and run the Jacobi example on the best device
     Demo,
     /// Run the linters and every test
@@ -72,8 +78,10 @@ fn perform(task: Task) -> Result<bool> {
         }
         Task::Install { prefix } => {
             stage::build(Profile::Release)?.install(&prefix)?;
-            println!("Installed gwcc, gwcxx and gangway in {}", prefix.join("bin").display());
+            println!("Installed the compilers and gangway in {}", prefix.join("bin").display());
         }
+        Task::Package => println!("The archive is {}", package::package()?.display()),
+        Task::Support => package::support()?,
         Task::Demo => demo()?,
         Task::Test(options) => return suite::test(&options),
         Task::Bench(options) => return bench::bench(&options),
