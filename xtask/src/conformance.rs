@@ -57,9 +57,10 @@ pub fn conformance(options: &Options) -> Result<bool> {
     let Options { selection, .. } = options;
     let mut sources = files::entries(&options.path.join("Tests"))?;
     sources.retain(|path| {
-        files::has_extension(path, &["c", "cpp"]) && selection.includes(&files::name_of(path))
+        files::has_extension(path, &["c", "cpp", "F90"])
+            && selection.includes(&files::name_of(path))
     });
-    ensure!(!sources.is_empty(), "no such C or C++ file is in {}/Tests", options.path.display());
+    ensure!(!sources.is_empty(), "no such file is in {}/Tests", options.path.display());
     let toolchain = stage::build(if options.dev { Profile::Dev } else { Profile::Release })?;
     let (folder, default_device) = match &options.bundle {
         Some(folder) => (bundle::prepare(folder)?, "nvidia"),
@@ -98,6 +99,11 @@ fn build(toolchain: &Toolchain, source: &Path, folder: &Path, device: &str) -> R
         "-s",
         &file,
     ]);
+    if files::has_extension(source, &stage::FORTRAN) {
+        let modules = program_of(folder, &file).with_extension("modules");
+        std::fs::create_dir_all(&modules)?;
+        command.arg("-J").arg(modules);
+    }
     command
         .arg(folder.join(SHARED_RUNTIME))
         .args(["-Wl,-rpath,$ORIGIN", "-o"])
@@ -130,10 +136,12 @@ pub fn run_built(
             println!("{}: {failure}", built.file);
         }
     }
-    for (language, extension) in [("C", ".c"), ("C++", ".cpp")] {
+    for (language, extension) in [("C", ".c"), ("C++", ".cpp"), ("Fortran", ".F90")] {
         let files = || results.iter().filter(|(built, _)| built.file.ends_with(extension));
         let passed = files().filter(|(_, failure)| failure.is_none()).count();
-        println!("{language}: {passed} of {} files pass on {device}", files().count());
+        if files().next().is_some() {
+            println!("{language}: {passed} of {} files pass on {device}", files().count());
+        }
     }
     Ok(true)
 }

@@ -72,6 +72,8 @@ fn missing_packages(purpose: Purpose, needs_wheel: bool) -> Vec<&'static str> {
         ("clang-22", llvm.is_some()),
         ("llvm-22-dev", in_llvm("include/llvm-c/Core.h") && in_llvm("bin/llvm-link")),
         ("libomp-22-dev", in_llvm("lib/libomp.so")),
+        ("flang-22", in_llvm("bin/flang")),
+        ("libflang-22-dev", in_llvm("include/flang/iso_c_binding.mod")),
         ("g++", on_path("g++")),
     ];
     if needs_wheel {

@@ -8,7 +8,10 @@ use gangway_driver::installation::{self, Installation, llvm_tools};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const COMMANDS: [&str; 3] = ["gwcc", "gwcxx", "gangway"];
+const COMMANDS: [&str; 4] = ["gwcc", "gwcxx", "gwfc", "gangway"];
+
+/// The extensions of Fortran sources.
+pub const FORTRAN: [&str; 3] = ["f90", "F90", "f"];
 
 const DEVICE_LIBRARY_FLAGS: &str = "-O2 -ffreestanding -fno-math-errno -fno-stack-protector \
     -fno-vectorize -fno-slp-vectorize -Wall -Wextra -Werror";
@@ -38,10 +41,15 @@ impl Toolchain {
         Installation::at(&self.prefix).file(name)
     }
 
-    /// `gwcxx` if any of `sources` is C++.
+    /// The compiler that can link all of `sources`.
     pub fn compiler_for(&self, sources: &[impl AsRef<Path>]) -> PathBuf {
-        let is_cxx = sources.iter().any(|source| files::has_extension(source.as_ref(), &["cpp"]));
-        self.commands().join(if is_cxx { "gwcxx" } else { "gwcc" })
+        let any =
+            |extensions| sources.iter().any(|it| files::has_extension(it.as_ref(), extensions));
+        self.commands().join(match (any(&FORTRAN), any(&["cpp"])) {
+            (true, _) => "gwfc",
+            (false, true) => "gwcxx",
+            (false, false) => "gwcc",
+        })
     }
 
     pub fn install(&self, prefix: &Path) -> Result<()> {
@@ -97,6 +105,7 @@ pub fn build_support(profile: Profile, packages: &[&str]) -> Result<(Toolchain, 
         &toolchain.support_file(installation::RUNTIME),
     )?;
     build_device_library(&toolchain.support_file(installation::DEVICE_LIBRARY))?;
+    build_fortran_modules(&toolchain.support_file(installation::MODULES))?;
     Ok((toolchain, built))
 }
 
@@ -162,4 +171,18 @@ fn build_device_library(output: &Path) -> Result<()> {
     });
     let modules = modules.into_iter().collect::<Result<Vec<_>>>()?;
     run(Command::new(tools.join("llvm-link")).args(modules).arg("-o").arg(output))
+}
+
+/// They hold only interfaces and constants, so they have no objects.
+fn build_fortran_modules(folder: &Path) -> Result<()> {
+    let include = checkout().join("include");
+    if files::is_up_to_date(folder, &files::entries(&include)?) {
+        return Ok(());
+    }
+    let scratch = tempfile::tempdir()?;
+    for source in ["gangway_markers.f90", "openacc.f90"] {
+        let mut flang = Command::new(installation::flang()?);
+        run(flang.current_dir(scratch.path()).arg("-fsyntax-only").arg(include.join(source)))?;
+    }
+    files::mirror(scratch.path(), folder)
 }

@@ -1,6 +1,7 @@
 //! `gangway-backend JOB`: the steps of a compilation that need LLVM. The compilers start it only for
 //! a file with directives, because loading LLVM takes longer than compiling a small file.
 
+mod fortran;
 mod report;
 
 use gangway_abi::{DeviceKind, carried};
@@ -18,7 +19,7 @@ const STACK_BYTES: usize = 256 << 20;
 
 fn main() -> ExitCode {
     let Some(path) = std::env::args_os().nth(1) else {
-        eprintln!("usage: gangway-backend JOB (gwcc and gwcxx run this program)");
+        eprintln!("usage: gangway-backend JOB (the compilers run this program)");
         return ExitCode::FAILURE;
     };
     let worker =
@@ -45,6 +46,21 @@ fn run(path: &Path) -> io::Result<bool> {
             clang.args(flags);
             compile(&job, *language, clang, preprocessed, *host_openmp, &mut diagnostics)?
         }
+        Task::CompileFortran {
+            flang,
+            flags,
+            preprocessed,
+            module_folders,
+            offloads_concurrent,
+        } => {
+            let mut flang = Command::new(flang);
+            flang.args(flags);
+            let settings = gangway_frontend::fortran::Options {
+                module_folders: module_folders.clone(),
+                offloads_concurrent: *offloads_concurrent,
+            };
+            fortran::compile(flang, preprocessed, &settings, &options(&job), &mut diagnostics)?
+        }
         Task::Complete { section } => complete(&job, section, &mut diagnostics)?,
     };
     let has_errors = report::print(diagnostics, job.reporting);
@@ -69,18 +85,16 @@ fn compile(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> io::Result<Option<Compiled>> {
     let text = read(preprocessed)?;
-    let Some(rewritten) = c_family::rewrite(&text, language.into(), host_openmp, diagnostics)
+    let Some(rewritten) =
+        c_family::rewrite(&text, language.in_c_family(), host_openmp, diagnostics)
     else {
         return Ok(None);
     };
     let source = preprocessed.with_extension("rewritten.i");
     let bitcode = preprocessed.with_extension("bc");
     write(&source, &rewritten.text)?;
-    let input_type = match language {
-        Language::C => "cpp-output",
-        Language::Cxx => "c++-cpp-output",
-    };
-    clang.args(c_family::bitcode_flags(language.into()));
+    let input_type = if language == Language::Cxx { "c++-cpp-output" } else { "cpp-output" };
+    clang.args(c_family::bitcode_flags(language.in_c_family()));
     clang
         .args(["-fno-lto", "-c", "-emit-llvm", "-x", input_type])
         .arg(&source)

@@ -9,6 +9,7 @@
 use crate::Language;
 use crate::command_line::{Goal, Input};
 use crate::error::{Error, Result};
+use crate::fortran;
 use crate::job::Task;
 use crate::scan::{self, Signs};
 use crate::session::{Session, remove_output};
@@ -23,7 +24,7 @@ use std::process::{Command, Output};
 /// `-c`, `-S` and `-fsyntax-only`. An error in one source does not stop the others.
 pub fn compile_all(session: &Session) -> Result<()> {
     let line = &session.line;
-    if !line.openacc || line.inputs().all(|input| input.language.is_none()) {
+    if !line.offloads() || line.inputs().all(|input| input.language.is_none()) {
         return session.run(&mut session.whole_command()?);
     }
     let extension = match (line.goal, line.has_flag("-emit-llvm")) {
@@ -47,6 +48,9 @@ pub fn compile_all(session: &Session) -> Result<()> {
 /// `-E`. Its output can be compiled later, so macros in directives have to be expanded now.
 pub fn preprocess_all(session: &Session) -> Result<()> {
     let mut command = session.whole_command()?;
+    if session.line.language == Language::Fortran {
+        return session.run(command.args(session.line.openacc.then_some("-fopenacc")));
+    }
     for input in session.line.inputs().filter(|_| session.line.openacc) {
         let Some(language) = input.language else { continue };
         let text = session.scratch_file(input.named_with("i"))?;
@@ -54,7 +58,7 @@ pub fn preprocess_all(session: &Session) -> Result<()> {
         session.add_input(&mut probe, input)?;
         session.run_quietly(probe.args(["-E", "-o"]).arg(&text))?;
         if fs::read(&text).is_ok_and(|text| scan::has_directives(&text)) {
-            command.args(c_family::preprocess_flags(language.into()));
+            command.args(c_family::preprocess_flags(language.in_c_family()));
             break;
         }
     }
@@ -85,6 +89,9 @@ pub fn try_without_directives(
     input: &Input,
     mut command: Command,
 ) -> Result<Option<Output>> {
+    if input.language == Some(Language::Fortran) {
+        return Ok(None);
+    }
     // A file that cannot be read is Clang's to report.
     let mut signs = Signs::default();
     signs.search(&fs::read(session.readable_path(input)?).unwrap_or_default());
@@ -145,6 +152,12 @@ impl Source<'_> {
         let Some(language) = self.input.language else {
             return self.session.run(&mut self.plain_command()?);
         };
+        if language == Language::Fortran {
+            return match fortran::task(self.session, self.input)? {
+                Some(task) => self.with_kernels(task),
+                None => self.session.run(&mut self.plain_command()?),
+            };
+        }
         // What has gone to standard output cannot be replaced.
         if self.output != Path::new("-")
             && let Some(attempt) =
@@ -166,6 +179,10 @@ impl Source<'_> {
             preprocessed,
             host_openmp: self.session.line.host_openmp,
         };
+        self.with_kernels(task)
+    }
+
+    fn with_kernels(&self, task: Task) -> Result<()> {
         let stem = self.target.with_file_name(self.input.named_with(""));
         let bitcode = self.session.run_backend(task, stem)?;
         match self.session.line.goal {
@@ -198,7 +215,9 @@ impl Source<'_> {
         if input.preprocessed {
             command.args(["-undef", "-w"]);
         }
-        command.args(self.dependency_flags()).args(c_family::preprocess_flags(language.into()));
+        command
+            .args(self.dependency_flags())
+            .args(c_family::preprocess_flags(language.in_c_family()));
         let attempt = self.session.run_quietly(command.args(["-E", "-o"]).arg(&path))?;
         if !attempt.status.success() {
             report(&attempt)?;
@@ -228,11 +247,8 @@ impl Source<'_> {
     }
 }
 
-impl From<Language> for c_family::Language {
-    fn from(language: Language) -> Self {
-        match language {
-            Language::C => Self::C,
-            Language::Cxx => Self::Cxx,
-        }
+impl Language {
+    pub fn in_c_family(self) -> c_family::Language {
+        if self == Self::Cxx { c_family::Language::Cxx } else { c_family::Language::C }
     }
 }

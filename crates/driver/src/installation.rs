@@ -13,6 +13,8 @@ pub const DEVICE_LIBRARY: &str = "device-lib.bc";
 pub const LIBDEVICE: &str = "libdevice.10.bc";
 pub const PTXAS: &str = "ptxas";
 pub const INCLUDE: &str = "include";
+/// The compiled Fortran modules.
+pub const MODULES: &str = "modules";
 pub const CMAKE_TOOLCHAIN: &str = "toolchain.cmake";
 /// The LLVM that an archive from `cargo xtask package` brings along.
 pub const LLVM: &str = "llvm";
@@ -65,5 +67,13 @@ pub fn llvm_tools() -> Result<PathBuf> {
              folder that holds bin/clang-22"
                 .to_owned(),
         )
+    })
+}
+
+pub fn flang() -> Result<PathBuf> {
+    let tools = llvm_tools()?;
+    Some(tools.join("flang")).filter(|flang| flang.is_file()).ok_or_else(|| {
+        let folder = tools.display();
+        Error::Installation(format!("Flang 22 is not in {folder}; install the package flang-22"))
     })
 }

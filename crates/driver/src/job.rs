@@ -38,6 +38,15 @@ pub enum Task {
         preprocessed: PathBuf,
         host_openmp: bool,
     },
+    /// The same for Fortran.
+    CompileFortran {
+        /// Flang, and the user's flags for it with the source's form.
+        flang: OsString,
+        flags: Vec<OsString>,
+        preprocessed: PathBuf,
+        module_folders: Vec<PathBuf>,
+        offloads_concurrent: bool,
+    },
     /// Finishes the kernels that call other files, from a linked file's carried section.
     Complete { section: PathBuf },
 }

@@ -6,6 +6,7 @@
 mod command_line;
 mod compile;
 mod error;
+mod fortran;
 pub mod installation;
 pub mod job;
 mod link;
@@ -23,6 +24,7 @@ use std::process::ExitCode;
 pub enum Language {
     C,
     Cxx,
+    Fortran,
 }
 
 impl Language {
@@ -30,6 +32,7 @@ impl Language {
         match self {
             Self::C => "gwcc",
             Self::Cxx => "gwcxx",
+            Self::Fortran => "gwfc",
         }
     }
 }
@@ -54,10 +57,11 @@ fn run(language: Language) -> Result<()> {
     }
     let session = Session::new(line)?;
     match session.line.goal {
+        Goal::Help if language == Language::Fortran => print(include_str!("help_fortran.txt")),
         Goal::Help => print(&include_str!("help.txt").replace("{name}", name)),
         Goal::Version => {
             print(&format!("{name} (Gangway) {}\n", env!("CARGO_PKG_VERSION")))?;
-            session.run(session.clang().arg("--version"))
+            session.run(session.compiler().arg("--version"))
         }
         Goal::Query => session.run(&mut session.whole_command()?),
         Goal::Preprocessed => compile::preprocess_all(&session),

@@ -3,6 +3,7 @@
 use crate::Language;
 use crate::command_line::{Argument, CommandLine, Goal, Input, response_file};
 use crate::error::{Error, Result};
+use crate::fortran;
 use crate::installation::{self, Installation};
 use crate::job::{self, Job, Task};
 use std::cell::{Cell, OnceCell, RefCell};
@@ -32,7 +33,9 @@ const LONGEST_COMMAND: usize = 100_000;
 pub struct Session {
     pub line: CommandLine,
     pub installation: Installation,
-    clang: PathBuf,
+    compiler: PathBuf,
+    /// Where Fortran modules are looked for before the user's folders.
+    own_modules: Option<PathBuf>,
     scratch: RefCell<Option<TempDir>>,
     scratch_files: Cell<u32>,
     standard_input: OnceCell<PathBuf>,
@@ -40,19 +43,26 @@ pub struct Session {
 
 impl Session {
     pub fn new(line: CommandLine) -> Result<Self> {
-        Ok(Self {
+        let compiler = match line.language {
+            Language::Fortran => installation::flang()?,
+            Language::C | Language::Cxx => installation::llvm_tools()?.join("clang-22"),
+        };
+        let mut session = Self {
             line,
             installation: Installation::of_this_executable()?,
-            clang: installation::llvm_tools()?.join("clang-22"),
+            compiler,
+            own_modules: None,
             scratch: RefCell::default(),
             scratch_files: Cell::default(),
             standard_input: OnceCell::new(),
-        })
+        };
+        session.own_modules = fortran::build_mpi_module(&session)?;
+        Ok(session)
     }
 
-    /// Clang with no flags but the one that makes it a C or a C++ compiler.
-    pub fn clang(&self) -> Command {
-        let mut command = Command::new(&self.clang);
+    /// Flang, or Clang with no flags but the one that makes it a C or a C++ compiler.
+    pub fn compiler(&self) -> Command {
+        let mut command = Command::new(&self.compiler);
         if self.line.language == Language::Cxx {
             command.arg("--driver-mode=g++");
         }
@@ -60,8 +70,17 @@ impl Session {
     }
 
     /// Clang with Gangway's own flags, which come first so that the user's override them.
-    fn clang_with_defaults(&self) -> Command {
-        let mut command = self.clang();
+    fn compiler_with_defaults(&self) -> Command {
+        let mut command = self.compiler();
+        if self.line.language == Language::Fortran {
+            let folders =
+                [installation::MODULES, installation::INCLUDE].map(|it| self.installation.file(it));
+            for folder in self.own_modules.iter().chain(&folders) {
+                command.arg("-I").arg(folder);
+            }
+            command.arg("-Qunused-arguments").args(self.line.openacc.then_some(OPENACC_MACRO));
+            return command;
+        }
         let include = self.installation.file(installation::INCLUDE);
         command.arg("--start-no-unused-arguments").arg("-isystem").arg(&include);
         if !self.line.host_openmp {
@@ -83,14 +102,14 @@ impl Session {
 
     /// Clang with the user's flags, for one step of several.
     pub fn step(&self) -> Command {
-        let mut command = self.clang_with_defaults();
+        let mut command = self.compiler_with_defaults();
         command.arg("-Qunused-arguments").args(self.line.flags());
         command
     }
 
     /// The user's whole command, for Clang.
     pub fn whole_command(&self) -> Result<Command> {
-        let mut command = self.clang_with_defaults();
+        let mut command = self.compiler_with_defaults();
         command.args(self.goal_flag()).args(&self.line.dependency_flags);
         self.add_arguments(&mut command, &self.line.arguments)?;
         Ok(command)
@@ -98,7 +117,7 @@ impl Session {
 
     /// The link of `arguments`, whose sources have been replaced by their objects.
     pub fn link_command(&self, arguments: &[Argument]) -> Result<Command> {
-        let mut command = self.clang_with_defaults();
+        let mut command = self.compiler_with_defaults();
         command.arg("-Qunused-arguments");
         self.add_arguments(&mut command, arguments)?;
         Ok(command)
@@ -119,6 +138,9 @@ impl Session {
 
     pub fn add_input(&self, command: &mut Command, input: &Input) -> Result<()> {
         match &input.forced_type {
+            Some(name) if self.line.language == Language::Fortran => {
+                command.args(["-x", name]).arg(&input.path).args(["-x", "none"])
+            }
             // Clang warns of a `-x` that no input follows.
             Some(name) => command.args(["-x", name]).arg(&input.path).args([
                 "-x",

@@ -4,15 +4,25 @@ use crate::{Function, Opcode, Type, Value};
 use llvm_sys::core::*;
 
 impl Value {
-    /// A top-level member of a struct that constants and `insertvalue` built.
-    pub fn member(mut self, index: u32) -> Option<Self> {
-        while self.is_instruction() && self.is(Opcode::LLVMInsertValue) {
-            if ffi!(*LLVMGetIndices(self.0)) == index {
-                return (ffi!(LLVMGetNumIndices(self.0)) == 1).then(|| self.operand(1));
+    /// A member of an aggregate that constants and `insertvalue` built, by its index at each level.
+    pub fn member(mut self, path: &[u32]) -> Option<Self> {
+        while !path.is_empty() && self.is_instruction() && self.is(Opcode::LLVMInsertValue) {
+            let own = ffi!(std::slice::from_raw_parts(
+                LLVMGetIndices(self.0),
+                LLVMGetNumIndices(self.0) as usize
+            ));
+            if let Some(rest) = path.strip_prefix(own) {
+                return self.operand(1).member(rest);
+            } else if own.starts_with(path) {
+                return None;
             }
             self = self.operand(0);
         }
-        self.is_constant().then(|| Self::optional(ffi!(LLVMGetAggregateElement(self.0, index))))?
+        path.iter().try_fold(self, |whole, index| {
+            whole
+                .is_constant()
+                .then(|| Self::optional(ffi!(LLVMGetAggregateElement(whole.0, *index))))?
+        })
     }
 
     /// Gives an access the aliasing type of another.

@@ -4,7 +4,7 @@ use super::Program;
 use super::expectations::{Compiling, Expectations};
 use crate::files::{self, checkout};
 use crate::process::{Finished, capture, check, limited};
-use crate::stage::Toolchain;
+use crate::stage::{FORTRAN, Toolchain};
 use anyhow::{Result, bail, ensure};
 use gangway_driver::installation::{self, llvm_tools};
 use std::ffi::OsString;
@@ -87,7 +87,7 @@ impl Test {
 }
 
 fn is_source(path: &Path) -> bool {
-    files::has_extension(path, &["c", "cpp"])
+    files::has_extension(path, &["c", "cpp"]) || files::has_extension(path, &FORTRAN)
 }
 
 pub enum Outcome {
@@ -149,7 +149,10 @@ impl Builder {
         }
         // From the test's folder, so that messages name its files as the expectations do.
         let run = |compiler: PathBuf, words: &[OsString], output: &Path| {
-            let mut command = limited(SECONDS_TO_BUILD, compiler);
+            let mut command = limited(SECONDS_TO_BUILD, &compiler);
+            if compiler.ends_with("gwfc") {
+                command.arg("-J").arg(work);
+            }
             command
                 .current_dir(test.folder())
                 .args(FLAGS)

@@ -1,6 +1,7 @@
 //! The flags that switch a programming model on, choose devices, and tune GPU code.
 
 use super::{Parser, is_listed, name_and_value};
+use crate::Language;
 use crate::error::{Error, Result};
 use gangway_abi::DeviceKind::{self, Host, Multicore, Nvidia};
 use std::process::Command;
@@ -95,7 +96,13 @@ impl Parser {
                 .warnings
                 .push(format!("'{flag}' is ignored; set GOMP_OPENACC_DIM when the program runs")),
             "--check" => return Err(Error::Unsupported("the checker ('--check')".to_owned())),
-            "-stdpar" => return Err(Error::Unsupported(format!("'{flag}'"))),
+            "-stdpar" if self.line.language == Language::Fortran => {
+                self.line.stdpar = true;
+                // What follows a colon asks for OpenACC or OpenMP as the means.
+                options()
+                    .try_for_each(|it| self.acc_option(name, it.split(':').next().unwrap_or(it)))?;
+            }
+            "-stdpar" => return Err(Error::Unsupported(format!("'{flag}' for C and C++"))),
             "-cuda" | "-cudalib" | "-Mcuda" | "-Mcudalib" => {
                 return Err(Error::Unsupported(format!("CUDA ('{flag}')")));
             }

@@ -11,7 +11,7 @@ pub struct Input {
     pub path: PathBuf,
     /// The `-x` that applies to it.
     pub forced_type: Option<String>,
-    /// Set if it is C or C++ source, which may hold directives.
+    /// Set if it is C, C++ or Fortran source, which may hold directives.
     pub language: Option<Language>,
     pub preprocessed: bool,
 }
@@ -23,6 +23,7 @@ impl Input {
         let (language, preprocessed) = match (forced_type.as_deref(), extension) {
             (Some("c"), _) => (Some(Language::C), false),
             (Some("cpp-output"), _) => (Some(Language::C), true),
+            (None, "c") if compiler == Language::Fortran => (Some(Language::C), false),
             (None, "c") => (Some(compiler), false),
             (None, "i") => (Some(compiler), true),
             (Some("c++"), _) => (Some(Language::Cxx), false),
@@ -31,14 +32,23 @@ impl Input {
             }
             (Some("c++-cpp-output"), _) | (None, "ii") => (Some(Language::Cxx), true),
             (Some("cuda" | "cu"), _) | (None, "cu") => return unsupported("CUDA"),
-            (Some("f77" | "f95" | "f95-cpp-input"), _) => return unsupported("Fortran"),
+            (None, "cuf" | "CUF") => return unsupported("CUDA Fortran"),
+            (Some("f95" | "f95-cpp-input"), _) => (Some(Language::Fortran), false),
             (None, _)
-                if is_listed("f for ftn f77 f90 f95 f03 f08 cuf", &extension.to_lowercase()) =>
+                if is_listed("f for fpp f77 f90 f95 f03 f08 f18", &extension.to_lowercase()) =>
             {
-                return unsupported("Fortran");
+                (Some(Language::Fortran), false)
             }
             _ => (None, false),
         };
+        if let Some(own) =
+            language.filter(|it| (*it == Language::Fortran) != (compiler == Language::Fortran))
+        {
+            let (path, name) = (path.display(), own.compiler_name());
+            return Err(Error::Usage(format!(
+                "compile '{path}' with {name} -c, and link its object"
+            )));
+        }
         Ok(Self { path, forced_type, language, preprocessed })
     }
 
@@ -53,7 +63,7 @@ impl Input {
         }
     }
 
-    fn extension(&self) -> &str {
+    pub fn extension(&self) -> &str {
         self.path.extension().and_then(OsStr::to_str).unwrap_or_default()
     }
 

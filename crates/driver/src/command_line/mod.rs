@@ -2,6 +2,7 @@
 //! goes on to Clang.
 
 mod devices;
+mod fortran;
 mod inputs;
 mod nvhpc;
 pub mod response_file;
@@ -49,6 +50,10 @@ pub struct CommandLine {
     pub dependency_flags: Vec<OsString>,
     pub output: Option<PathBuf>,
     pub openacc: bool,
+    /// `-stdpar`: Fortran's `do concurrent` is offloaded.
+    pub stdpar: bool,
+    /// Where Fortran modules are written.
+    pub module_folder: Option<PathBuf>,
     pub host_openmp: bool,
     pub devices: Vec<DeviceKind>,
     pub kernels: KernelOptions,
@@ -62,7 +67,7 @@ const TAKE_A_VALUE: &str = "-A -B -D -F -I -L -T -U -Xanalyzer -Xassembler -Xcla
     -Xpreprocessor -cxx-isystem -dumpdir -e -idirafter -imacros -imultilib -include -include-pch \
     -iprefix -iquote -isysroot -isystem -isystem-after -ivfsoverlay -iwithprefix \
     -iwithprefixbefore -l -mllvm -resource-dir -rpath -serialize-diagnostics -target -u \
-    -working-directory -z --config --define-macro --include --include-directory \
+    -working-directory -z -Xflang -mmlir -fintrinsic-modules-path --config --define-macro --include --include-directory \
     --library-directory --param --serialize-diagnostics --std --sysroot --undefine-macro";
 
 fn is_listed(list: &str, word: &str) -> bool {
@@ -80,6 +85,8 @@ impl CommandLine {
                 dependency_flags: Vec::new(),
                 output: None,
                 openacc: false,
+                stdpar: false,
+                module_folder: None,
                 host_openmp: false,
                 devices: Vec::new(),
                 kernels: KernelOptions::default(),
@@ -95,6 +102,11 @@ impl CommandLine {
             parser.word(word)?;
         }
         parser.finish()
+    }
+
+    /// Whether sources may have code for a device.
+    pub fn offloads(&self) -> bool {
+        self.openacc || self.stdpar
     }
 
     pub fn flags(&self) -> impl Iterator<Item = &OsStr> {
@@ -133,7 +145,11 @@ impl Parser {
             return Ok(());
         }
         let flag = word.to_string_lossy().into_owned();
-        if self.device_flag(&flag)? || self.step_flag(&flag, &word)? || self.nvhpc_flag(&flag)? {
+        if self.fortran_flag(&flag, &word)?
+            || self.device_flag(&flag)?
+            || self.step_flag(&flag, &word)?
+            || self.nvhpc_flag(&flag)?
+        {
             return Ok(());
         }
         self.observe(&flag);
@@ -214,6 +230,7 @@ impl Parser {
         if self.line.host_openmp {
             self.pass("-fopenmp=libomp");
         }
+        self.finish_fortran();
         let inputs = self.line.inputs().count();
         let names_libraries = self.line.flags().any(|flag| {
             ["-l", "-Wl,", "-Xlinker"]

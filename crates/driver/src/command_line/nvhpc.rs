@@ -55,7 +55,7 @@ impl Parser {
         Ok(true)
     }
 
-    fn translate(&mut self, flags: &[&str]) {
+    pub(super) fn translate(&mut self, flags: &[&str]) {
         for flag in flags {
             self.observe(flag);
             self.pass(flag);

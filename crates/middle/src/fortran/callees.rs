@@ -1,7 +1,7 @@
 //! Prepares the procedures that regions call, in this file or from others.
 
 use super::site::Site;
-use super::{intrinsics, output, temporaries};
+use super::{descriptor, intrinsics, output, temporaries};
 use crate::routines;
 use gangway_directives::unit::Unit;
 use gangway_llvm::{Function, Module, Value};
@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 /// Flang leaves its values unnamed, and messages go by their names.
 pub fn name_variables(function: Function) {
     for local in function.instructions().into_iter().filter(|at| at.is_alloca()) {
-        let is_data = !super::descriptor::is_descriptor(local.allocated_type());
+        let is_data = !descriptor::is_descriptor(local.allocated_type());
         local.variable().filter(|_| is_data).inspect(|variable| local.set_name(&variable.name));
     }
 }
@@ -35,18 +35,21 @@ fn prepare_one(module: &Module, function: Function) {
     let differs = |at: &Value| {
         output::is_output(*at) || temporaries::is_assignment(*at) || temporaries::is_temporary(*at)
     };
-    if !function.instructions().iter().any(differs) {
-        return;
-    }
     // The host keeps Flang's own formats and heap.
-    let copy = function.duplicate();
-    copy.set_name(&format!("{}.offloaded", function.name()));
-    routines::bind(function, copy);
-    output::convert(module, &copy.instructions());
-    temporaries::expand_assignments(module, &copy.instructions());
-    let allocations: Vec<_> =
-        copy.instructions().into_iter().filter(|at| temporaries::is_temporary(*at)).collect();
-    allocations.into_iter().for_each(|allocation| temporaries::make_local(module, allocation));
+    if function.instructions().iter().any(differs) {
+        let copy = function.duplicate();
+        copy.set_name(&format!("{}.offloaded", function.name()));
+        routines::bind(function, copy);
+        output::convert(module, &copy.instructions());
+        temporaries::expand_assignments(module, &copy.instructions());
+        let allocations =
+            copy.instructions().into_iter().filter(|at| temporaries::is_temporary(*at));
+        for allocation in allocations.collect::<Vec<_>>() {
+            temporaries::make_local(module, allocation);
+        }
+        descriptor::split_accesses(module, copy);
+    }
+    descriptor::split_accesses(module, function);
 }
 
 pub fn prepare(module: &Module, unit: &Unit, regions: &[Site]) {

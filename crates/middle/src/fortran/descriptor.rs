@@ -1,8 +1,9 @@
 //! Flang's array descriptors: an address, an element's size, a word of type and rank, and for each
 //! dimension its lower bound, extent and stride in bytes.
 
+use super::trace;
 use gangway_directives::marker::TypeCode;
-use gangway_llvm::{Builder, Type, Value};
+use gangway_llvm::{Builder, Function, Module, Type, Value};
 
 /// Members of the struct.
 pub const BASE_MEMBER: u32 = 0;
@@ -110,5 +111,57 @@ impl Descriptor {
             is_empty = b.or(is_empty, b.equal(extent, zero));
         }
         [below, b.select(is_empty, zero, b.add(below, above))]
+    }
+}
+
+/// Each number of a descriptor: its indices in the struct, and its offset.
+fn leaves(ty: Type) -> Vec<(Vec<u32>, usize)> {
+    let header =
+        (0..).zip([0, 8, 16, 20, 21, 22, 23]).map(|(member, offset)| (vec![member], offset));
+    let dimensions =
+        (0..3 * rank(ty) as u32).map(|word| vec![DIMENSIONS_MEMBER, word / 3, word % 3]);
+    // A derived type's description follows, and its first length parameter.
+    let next = DIMENSIONS_MEMBER + u32::from(rank(ty) > 0);
+    let words = dimensions
+        .chain([vec![next], vec![next + 1, 0]])
+        .zip((8 * HEADER_WORDS..ty.size() as usize).step_by(8));
+    header.chain(words).collect()
+}
+
+/// Fills descriptors one number at a time. LLVM would keep parts of a whole one in memory, and lose
+/// sight of its constants.
+pub fn split_accesses(module: &Module, function: Function) {
+    for whole in
+        function.instructions().into_iter().filter(|at| at.is_store() || trace::is_copy(*at))
+    {
+        let b = Builder::before(module, whole);
+        let (first, second) = (whole.operand(0), whole.operand(1));
+        if whole.is_store() {
+            let ty = first.ty();
+            let member = |(path, offset): (Vec<u32>, usize)| Some((first.member(&path)?, offset));
+            let numbers = is_descriptor(ty)
+                .then(|| leaves(ty).into_iter().map(member).collect::<Option<Vec<_>>>());
+            let Some(numbers) = numbers.flatten() else { continue };
+            for (number, offset) in numbers {
+                b.store(number, b.field(second, offset)).take_alias_type_of(whole);
+            }
+        } else {
+            let is_whole = |ty: &Type| {
+                is_descriptor(*ty) && whole.operand(2).as_int() == Some(ty.size() as i64)
+            };
+            let Some(ty) = [first, second]
+                .into_iter()
+                .filter(|it| it.is_alloca())
+                .map(Value::allocated_type)
+                .find(is_whole)
+            else {
+                continue;
+            };
+            for (index, word) in Descriptor::load(&b, second, ty).words.into_iter().enumerate() {
+                word.take_alias_type_of(whole);
+                b.store(word, b.field(first, 8 * index)).take_alias_type_of(whole);
+            }
+        }
+        whole.erase();
     }
 }

@@ -113,7 +113,8 @@ fn promote_temporaries(module: &Module, function: Function, also_kept: &[Value])
     let keep =
         |local| Builder::after(module, local).call_named("gangway.keep", Type::void(), &[local]);
     let keepers: Vec<_> = function.instructions().into_iter().filter(is_kept).map(keep).collect();
-    function.run_passes("sroa<preserve-cfg>,instsimplify");
+    descriptor::split_accesses(module, function);
+    function.run_passes("dce,sroa<preserve-cfg>,instsimplify,sroa<preserve-cfg>,instsimplify");
     keepers.into_iter().for_each(Value::erase);
 }
 

@@ -98,7 +98,7 @@ pub fn descriptor_type(pointer: Value) -> Option<Type> {
 /// A member of a descriptor, if it is constant.
 pub fn constant_member(pointer: Value, member: u32) -> Option<i64> {
     match contents(if_present(pointer))? {
-        Contents::Built(value) => value.member(member)?.as_int(),
+        Contents::Built(value) => value.member(&[member])?.as_int(),
         Contents::CopyOf(source) => constant_member(source, member),
     }
 }
@@ -106,10 +106,8 @@ pub fn constant_member(pointer: Value, member: u32) -> Option<i64> {
 /// The size of what a descriptor describes, if all of it is constant.
 pub fn constant_bytes(pointer: Value, ty: Type) -> Option<i64> {
     let Contents::Built(value) = contents(pointer)? else { return None };
-    let extent = |dimension| {
-        value.member(descriptor::DIMENSIONS_MEMBER)?.member(dimension)?.member(1)?.as_int()
-    };
-    let element = value.member(descriptor::ELEMENT_BYTES_MEMBER)?.as_int()?;
+    let extent = |dimension| value.member(&[descriptor::DIMENSIONS_MEMBER, dimension, 1])?.as_int();
+    let element = value.member(&[descriptor::ELEMENT_BYTES_MEMBER])?.as_int()?;
     (0..descriptor::rank(ty) as u32)
         .try_fold(element, |bytes, dimension| bytes.checked_mul(extent(dimension)?))
 }
@@ -153,7 +151,9 @@ impl Traced {
     pub fn base_of(module: &Module, pointer: Value, ty: Type) -> Option<Self> {
         let pointer = if_present(pointer);
         match contents(pointer) {
-            Some(Contents::Built(value)) => Some(Self::address(module, value.member(BASE_MEMBER)?)),
+            Some(Contents::Built(value)) => {
+                Some(Self::address(module, value.member(&[BASE_MEMBER])?))
+            }
             Some(Contents::CopyOf(source)) => Self::base_of(module, source, ty),
             None => {
                 let Self { mut path, varying, .. } = Self::address(module, pointer);

@@ -47,6 +47,12 @@ pub struct Variables<'m> {
     in_regions: HashSet<Block>,
 }
 
+/// The call that copies a marker's string into the temporary that it is passed in.
+fn name_copy(marker: Value) -> Option<Value> {
+    let text = marker.operand(3).operands().first()?.member(&[0])?;
+    text.users().into_iter().find(|user| user.callee_name().starts_with("llvm.memmove"))
+}
+
 impl<'m> Variables<'m> {
     pub fn new(module: &'m Module, sites: &[Site]) -> Self {
         let operands = sites.iter().flat_map(|site| &site.construct.operands);
@@ -85,7 +91,10 @@ impl<'m> Variables<'m> {
     pub fn bind(&mut self, site: &Site) -> Vec<Binding> {
         let bindings =
             site.variables.iter().filter_map(|marker| self.bind_one(site, *marker)).collect();
-        site.variables.iter().for_each(|marker| marker.erase());
+        site.variables
+            .iter()
+            .flat_map(|marker| name_copy(*marker).into_iter().chain([*marker]))
+            .for_each(Value::erase);
         bindings
     }
 
@@ -178,7 +187,7 @@ impl<'m> Variables<'m> {
 
     fn add(&mut self, marker: Value, path: &Path, ty: Type, number: Option<Type>) -> Option<usize> {
         let (b, flags) = (Builder::before(self.module, marker), integer(marker, 1));
-        let name = marker.operand(3).as_text()?;
+        let name = name_copy(marker)?.operand(1).as_text()?;
         let is_member = flags & IN_COMMON != 0 && path.steps.is_empty();
         let bytes =
             if is_member { Some(trace::constant_bytes(marker.operand(2), ty)?) } else { None };

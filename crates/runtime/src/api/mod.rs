@@ -9,6 +9,7 @@
 //! `openacc.h`.
 #![allow(unsafe_code)]
 
+mod fortran;
 mod generated;
 mod openacc;
 

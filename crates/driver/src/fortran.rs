@@ -1,0 +1,118 @@
+//! Decides whether a Fortran source needs the back end, and provides the module `mpi`.
+//!
+//! ```text
+//! flang -E ─ gangway-backend (rewrite ─ flang ─ kernels) ─ flang -x ir
+//! ```
+
+use crate::Language;
+use crate::command_line::{CommandLine, Goal, Input};
+use crate::compile::report;
+use crate::error::{Error, Result};
+use crate::installation;
+use crate::job::Task;
+use crate::session::Session;
+use gangway_frontend::fortran::{self, Options, Outcome};
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+fn include_folders(line: &CommandLine) -> Vec<PathBuf> {
+    let (mut flags, mut folders) = (line.flags(), Vec::new());
+    while let Some(flag) = flags.next() {
+        match flag.as_bytes().strip_prefix(b"-I") {
+            Some([]) => folders.extend(flags.next().map(PathBuf::from)),
+            Some(joined) => folders.push(OsStr::from_bytes(joined).into()),
+            None => {}
+        }
+    }
+    folders
+}
+
+/// The last of two flags that contradict each other, or else the default.
+fn choice<'f>(line: &CommandLine, flags: [&'f str; 2], is_first_by_default: bool) -> &'f str {
+    let stated = line.flags().filter_map(|flag| flags.into_iter().find(|it| flag == *it)).last();
+    stated.unwrap_or(flags[usize::from(!is_first_by_default)])
+}
+
+/// `None` if Flang can compile the source as it is.
+pub fn task(session: &Session, input: &Input) -> Result<Option<Task>> {
+    let line = &session.line;
+    // A file that cannot be read is Flang's to report.
+    if !fortran::may_need_rewriting(&fs::read(session.readable_path(input)?).unwrap_or_default()) {
+        return Ok(None);
+    }
+    let extension = input.extension();
+    let is_fixed = ["f", "for", "fpp", "f77"].contains(&extension.to_lowercase().as_str());
+    let has_macros = extension.starts_with('F')
+        || extension == "fpp"
+        || input.forced_type.as_deref() == Some("f95-cpp-input");
+    let form = choice(line, ["-ffixed-form", "-ffree-form"], is_fixed);
+
+    let preprocessed = session.scratch_file(input.named_with("i"))?;
+    let mut command = session.step();
+    session.add_input(&mut command, input)?;
+    command
+        .args([form, choice(line, ["-cpp", "-nocpp"], has_macros)])
+        .args(line.openacc.then_some("-fopenacc"));
+    let attempt = session
+        .run_quietly(command.args(fortran::PREPROCESS_FLAGS).arg("-o").arg(&preprocessed))?;
+    if !attempt.status.success() {
+        report(&attempt)?;
+    }
+    let module_folders = [
+        vec![PathBuf::from(".")],
+        include_folders(line),
+        Vec::from_iter(line.module_folder.clone()),
+    ]
+    .concat();
+    let options = Options { module_folders, offloads_concurrent: line.stdpar };
+    let text = fs::read(&preprocessed).map_err(Error::io("read", &preprocessed))?;
+    match fortran::rewrite(&text, &options, &mut Vec::new()) {
+        Outcome::Unchanged => return Ok(None),
+        Outcome::Unbalanced => {
+            let mut command = session.step();
+            session.add_input(&mut command, input)?;
+            session.run(command.arg("-fsyntax-only"))?;
+            return Err(Error::Unsupported(format!(
+                "the way that the constructs of '{}' nest",
+                input.path.display()
+            )));
+        }
+        Outcome::Rewritten { .. } | Outcome::Rejected => report(&attempt)?,
+    }
+    let mut flang = session.step();
+    flang.arg(form);
+    Ok(Some(Task::CompileFortran {
+        flang: flang.get_program().to_owned(),
+        flags: flang.get_args().map(OsStr::to_owned).collect(),
+        preprocessed,
+        module_folders: options.module_folders,
+        offloads_concurrent: line.stdpar,
+    }))
+}
+
+/// Where an MPI library's `mpi.mod` is another compiler's, makes one from its `mpif.h`, and returns
+/// its folder. Every source gets it, since the modules that it uses may need it.
+pub fn build_mpi_module(session: &Session) -> Result<Option<PathBuf>> {
+    let line = &session.line;
+    if line.goal <= Goal::Preprocessed
+        || line.inputs().all(|it| it.language != Some(Language::Fortran))
+    {
+        return Ok(None);
+    }
+    let folders = include_folders(line);
+    let module = folders.iter().find_map(|folder| fs::read(folder.join("mpi.mod")).ok());
+    let is_flangs = module.is_some_and(|module| module.starts_with("\u{feff}!mod$".as_bytes()));
+    let Some(library) =
+        folders.iter().find(|folder| folder.join("mpif.h").is_file()).filter(|_| !is_flangs)
+    else {
+        return Ok(None);
+    };
+    let folder = session.scratch_file("modules")?;
+    fs::create_dir(&folder).map_err(Error::io("make", &folder))?;
+    let mut flang = session.compiler();
+    flang.args(["-fsyntax-only", "-w", "-I"]).arg(library).arg("-module-dir").arg(&folder);
+    session.run(flang.arg(session.installation.file(installation::INCLUDE).join("mpi.f90")))?;
+    Ok(Some(folder))
+}
