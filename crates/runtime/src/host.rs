@@ -77,6 +77,20 @@ pub fn cores_in_mask(process: u32) -> usize {
     mask.iter().map(|word| word.count_ones() as usize).sum()
 }
 
+/// Exit handlers run newest first, so a library that has just started would shut down before the
+/// handlers and static destructors that the program registered earlier. This runs those first.
+pub fn run_own_exit_handlers_first() {
+    unsafe extern "C" {
+        static __dso_handle: *const std::ffi::c_void;
+        fn __cxa_finalize(object: *const std::ffi::c_void);
+    }
+    extern "C" fn run() {
+        // SAFETY: the process is exiting, and each handler runs only once.
+        unsafe { __cxa_finalize(__dso_handle) };
+    }
+    at_exit(run);
+}
+
 pub fn at_exit(handler: extern "C" fn()) {
     // SAFETY: the library that holds the process's runtime is never unloaded.
     unsafe { libc::atexit(handler) };

@@ -71,7 +71,7 @@ impl<'a> Copier<'a> {
     }
 
     fn key(&self, old: Value) -> (Value, usize) {
-        (old, if self.jam.borrow().varying.contains(&old) { self.lane.get() } else { 0 })
+        (old, if self.varies(old) { self.lane.get() } else { 0 })
     }
 
     pub fn find(&self, old: Value) -> Option<Value> {
@@ -94,6 +94,11 @@ impl<'a> Copier<'a> {
 
     pub fn lane(&self) -> usize {
         self.lane.get()
+    }
+
+    /// Whether each lane has its own copy of a value.
+    pub fn varies(&self, old: Value) -> bool {
+        self.jam.borrow().varying.contains(&old)
     }
 
     pub fn lanes(&self) -> usize {
@@ -122,8 +127,7 @@ impl<'a> Copier<'a> {
 
     /// Runs `work` once for each copy that a value needs.
     fn for_each_copy(&self, old: Value, work: impl Fn()) {
-        let copies =
-            if self.jam.borrow().varying.contains(&old) { self.jam.borrow().lanes() } else { 1 };
+        let copies = if self.varies(old) { self.jam.borrow().lanes() } else { 1 };
         (0..copies).for_each(|lane| self.in_lane(lane, &work));
     }
 
@@ -139,10 +143,7 @@ impl<'a> Copier<'a> {
         new.drop_metadata("alias.scope");
         new.drop_metadata("noalias");
         self.set(old, new);
-        if (old.is_load() || old.is_store())
-            && !old.is_atomic()
-            && self.jam.borrow().varying.contains(&old)
-        {
+        if (old.is_load() || old.is_store()) && !old.is_atomic() && self.varies(old) {
             self.accesses.borrow_mut()[self.lane()].push(new);
         }
         new

@@ -83,7 +83,7 @@ fn point_at(tiler: &Tiler, axes: &[&[usize]], numbers: &[Value]) -> Point {
         .iter()
         .zip(numbers)
         .fold(tiler.origin(), |point, (loops, number)| tiler.moved(&point, loops, *number));
-    point.is_opaque = axes.len() > 1;
+    point.is_opaque = true;
     point
 }
 
@@ -103,6 +103,9 @@ pub fn run(gpu: &Gpu, tiler: &Tiler, jam: &Jam, state: &[Value]) -> Vec<Value> {
     let totals: Vec<_> = axes.iter().map(|loops| tiler.total(loops)).collect();
     let sizes: Vec<_> =
         (0..axes.len()).map(|axis| b.mul(gpu.id(Id::BlockSize, axis), factor(axis))).collect();
+    if axes.len() == 1 && jam.lanes() > 1 {
+        return run_line(gpu, tiler, jam, state);
+    }
     sweep(
         gpu,
         &[&[b.add(totals[0], lead)], &totals[1..]].concat(),
@@ -133,6 +136,23 @@ pub fn run(gpu: &Gpu, tiler: &Tiler, jam: &Jam, state: &[Value]) -> Vec<Value> {
             )
         },
     )
+}
+
+/// A single loop. Only the last place can be partial, so the others need no test.
+fn run_line(gpu: &Gpu, tiler: &Tiler, jam: &Jam, state: &[Value]) -> Vec<Value> {
+    let (b, total, gap) = (gpu.b, tiler.trip(0), gpu.id(Id::BlockSize, 0));
+    let size = b.mul(gap, Value::i64(jam.lanes() as i64));
+    let (first, step) = (b.mul(gpu.id(Id::Block, 0), size), b.mul(gpu.id(Id::GridSize, 0), size));
+    let point = |number| point_at(tiler, &[&[0]], &[number]);
+    let own = |place| b.add(place, gpu.id(Id::Thread, 0));
+    let whole = [first, b.add(b.sub(total, size), Value::i64(1)), step];
+    let after = b.count_with(NO_UNROLLING, whole, &[&[first], state].concat(), |place, state| {
+        [vec![b.add(place, step)], tiler.together(&point(own(place)), jam, &[gap], &state[1..])]
+            .concat()
+    });
+    b.count_with(NO_UNROLLING, [own(after[0]), total, gap], &after[1..], |number, state| {
+        tiler.one(&point(number), &state)
+    })
 }
 
 /// Reads the `staged` loads from a tile in shared memory.

@@ -13,14 +13,13 @@ pub use primitives::Target;
 
 use crate::emit::private::{self, Private, Tallies};
 use crate::emit::product::FromProduct;
-use crate::emit::tile::{NO_UNROLLING, Tiler};
+use crate::emit::tile::Tiler;
 use crate::emit::{self, Copier, Kernel};
 use crate::schedule::{Mapping, Schedule, TALLY_BYTES, TILE, TILE_ROWS, WARP};
 use crate::segment::Segment;
 use gangway_llvm::{Builder, Function, Module, Type, Value};
 use gangway_middle::analysis::Analysis;
 use primitives::{Gpu, Id};
-use team::Team;
 
 /// A block's variables may take this much shared memory; every card has 48 KiB.
 const MOST_SHARED_BYTES: u64 = 32 << 10;
@@ -182,31 +181,7 @@ fn parallel(gpu: &Gpu, kernel: &Kernel, copier: &Copier, schedule: &Schedule, ma
             private::merge_arrays(copier, schedule);
             state
         }
-        Mapping::Teams { width, jam } => {
-            let team = Team { gpu, width: *width, bands: &schedule.inner };
-            let tiler = Tiler { copier, band, rules: &team };
-            let rows = gpu.id(Id::BlockSize, 1);
-            let first = b.add(b.mul(gpu.id(Id::Block, 0), rows), gpu.id(Id::Thread, 1));
-            let (total, lanes) = (tiler.total(&band.order), Value::i64(jam.lanes() as i64));
-            let share =
-                [b.mul(first, lanes), total, b.mul(b.mul(gpu.id(Id::GridSize, 0), rows), lanes)];
-            let state =
-                b.count_with(NO_UNROLLING, share, &accumulators.identity(), |number, state| {
-                    tiler.clipped(
-                        &tiler.moved(&tiler.origin(), &band.order, number),
-                        jam,
-                        &[Value::i64(1)],
-                        &[total],
-                        &state,
-                    )
-                });
-            // Every thread of a team has the same partial result, and it counts once.
-            state
-                .into_iter()
-                .zip(accumulators.identity())
-                .map(|(own, none)| b.select(team.is_leader(), own, none))
-                .collect()
-        }
+        Mapping::Teams { width, jam } => team::run(gpu, copier, schedule, *width, jam),
     };
     if !state.is_empty() {
         reduce::across_grid(gpu, kernel, copier, &accumulators, &state);

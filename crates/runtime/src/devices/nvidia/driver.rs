@@ -144,6 +144,7 @@ fn open() -> Result<(Driver, usize), String> {
     let driver = Driver::bind(Box::leak(Box::new(library)))?;
     // SAFETY: it takes no pointer.
     driver.result(unsafe { (driver.init)(0) })?;
+    crate::host::run_own_exit_handlers_first();
     // SAFETY: it only writes the count.
     match driver.get(|count| unsafe { (driver.device_count)(count) })? {
         count @ 1.. => Ok((driver, count as usize)),
