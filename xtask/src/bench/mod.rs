@@ -1,20 +1,28 @@
 //! `cargo xtask bench`: the programs of `benches/` beside their CUDA twins and GCC. The method is in
 //! `benches/README.md`.
 
+mod chart;
 mod compile_time;
+mod footprint;
+mod peers;
+mod run;
 mod table;
 
 use crate::bundle::{self, Contents};
 use crate::files::{self, checkout};
-use crate::process::{capture, check, find_program, in_parallel, limited};
+use crate::process::{check, in_parallel};
 use crate::stage::{self, Profile};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use chart::Panel;
+use footprint::Footprint;
+use peers::{CUDA, GCC_OPENACC, GCC_OPENMP, Peer};
+use run::Column;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use table::Table;
 
-pub const NAMES: [&str; 13] = [
+pub const NAMES: [&str; 21] = [
     "triad",
     "dot",
     "pi",
@@ -28,20 +36,40 @@ pub const NAMES: [&str; 13] = [
     "histogram",
     "launch",
     "transfer",
+    "lbm",
+    "wave",
+    "convolve",
+    "gemvt",
+    "tridiagonal",
+    "scatter",
+    "structs",
+    "cg",
 ];
+/// The basic loops, and the application kernels. Each group has its own mean.
+const GROUPS: [&[&str]; 2] = [NAMES.split_at(13).0, NAMES.split_at(13).1];
 
 const FLAGS: [&str; 3] = ["-O3", "-fast", "-acc"];
-const SECONDS_TO_RUN: u32 = 120;
+
+/// One way in which Gangway builds the benchmarks.
+struct Build {
+    title: &'static str,
+    folder: &'static str,
+    flags: &'static [&'static str],
+}
+
+const FAST: Build = Build { title: "Gangway", folder: "gangway", flags: &FLAGS };
+const NO_FAST: Build =
+    Build { title: "without -fast", folder: "gangway-no-fast", flags: &["-O3", "-acc"] };
 
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
     selection: Selection,
     /// Measure the compiler's own time beside Clang's instead
-    #[arg(long, conflicts_with = "bundle")]
+    #[arg(long, conflicts_with_all = ["bundle", "chart", "no_fast"])]
     compile_time: bool,
     /// Write the built programs, the sources and a runner to this folder instead of running them
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", conflicts_with = "chart")]
     bundle: Option<PathBuf>,
     /// More flags for gwcc, such as --flags=-Kieee
     #[arg(long, value_delimiter = ' ', allow_hyphen_values = true)]
@@ -65,6 +93,12 @@ pub struct Selection {
     /// How many runs each time is the best of [default: 3 on the GPU, 5 on the CPU]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     runs: Option<u32>,
+    /// Also measure the programs built without -fast
+    #[arg(long)]
+    no_fast: bool,
+    /// Write an SVG bar chart of Gangway's ratios to this file
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
 }
 
 impl Selection {
@@ -74,40 +108,10 @@ impl Selection {
             .filter(|name| self.only.is_empty() || self.only.iter().any(|only| only == name))
             .collect()
     }
-}
 
-/// Another compiler's build of the benchmarks.
-struct Peer {
-    title: &'static str,
-    /// The compiler, then the flags that follow the source.
-    command: &'static str,
-    extension: &'static str,
-    variable: Option<(&'static str, &'static str)>,
-}
-
-const CUDA: Peer =
-    Peer { title: "CUDA", command: "nvcc -O3 -arch=native", extension: "cu", variable: None };
-
-const GCC_OPENACC: Peer = Peer {
-    title: "GCC OpenACC",
-    command: "gcc -O3 -fopenacc -no-pie -foffload=nvptx-none -foffload-options=-lm \
-              -foffload-options=nvptx-none=-misa=sm_80 -lm",
-    extension: "c",
-    variable: Some(("ACC_DEVICE_TYPE", "nvidia")),
-};
-
-const GCC_OPENMP: Peer = Peer {
-    title: "GCC OpenMP",
-    command: "gcc -O3 -march=native -fopenmp -DUSE_OMP_HOST -lm",
-    extension: "c",
-    variable: Some(("OMP_PROC_BIND", "true")),
-};
-
-/// A folder of built benchmarks, and how to run them.
-struct Column {
-    title: &'static str,
-    folder: PathBuf,
-    variable: Option<(&'static str, &'static str)>,
+    fn builds(&self) -> &'static [Build] {
+        if self.no_fast { &[FAST, NO_FAST] } else { &[FAST] }
+    }
 }
 
 pub fn bench(options: &Options) -> Result<bool> {
@@ -117,16 +121,20 @@ pub fn bench(options: &Options) -> Result<bool> {
         Some(folder) => bundle::prepare(folder)?,
         None => files::fresh_work_folder("bench")?,
     };
-    let (sources, programs) = (folder.join("sources"), folder.join("gangway"));
+    let sources = folder.join("sources");
     files::copy(&checkout().join("benches"), &sources)?;
     if options.compile_time {
         return compile_time::measure(&toolchain, &sources, &names).map(|()| true);
     }
-    fs::create_dir(&programs)?;
-    let built = in_parallel(&names, |name| {
+    let mut jobs = Vec::new();
+    for build in options.selection.builds() {
+        fs::create_dir(folder.join(build.folder))?;
+        jobs.extend(names.iter().map(|name| (build, name)));
+    }
+    let built = in_parallel(&jobs, |(build, name)| {
         let mut command = Command::new(toolchain.commands().join("gwcc"));
-        command.current_dir(&sources).args(FLAGS).args(&options.flags).arg(format!("{name}.c"));
-        check(command.arg("-o").arg(programs.join(name)))
+        command.current_dir(&sources).args(build.flags).args(&options.flags);
+        check(command.arg(format!("{name}.c")).arg("-o").arg(folder.join(build.folder).join(name)))
     });
     // One that does not build fails in the table, and the others are still measured.
     for error in built.into_iter().filter_map(Result::err) {
@@ -150,16 +158,25 @@ pub fn measure(folder: &Path, selection: &Selection) -> Result<bool> {
             selection.device.iter().any(|named| named == device)
         }
     };
-    let mut passed = true;
+    ensure!(
+        !selection.no_fast || folder.join(NO_FAST.folder).exists(),
+        "this bundle was made without --no-fast"
+    );
+    let mut results = Vec::new();
     if wants("nvidia", has_gpu) {
-        passed &= measure_device(folder, selection, "nvidia", &[CUDA, GCC_OPENACC], "gpu", 3)?;
+        results.push(measure_device(folder, selection, "nvidia", &[CUDA, GCC_OPENACC], "gpu", 3)?);
     } else if selection.device.is_empty() {
         println!("There is no NVIDIA card here, so only multicore is measured.");
     }
     if wants("multicore", true) {
-        passed &= measure_device(folder, selection, "multicore", &[GCC_OPENMP], "cpu", 5)?;
+        results.push(measure_device(folder, selection, "multicore", &[GCC_OPENMP], "cpu", 5)?);
     }
-    Ok(passed)
+    let (passed, panels): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+    if let Some(path) = &selection.chart {
+        fs::write(path, chart::svg(&panels))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(!passed.contains(&false))
 }
 
 fn measure_device(
@@ -169,94 +186,41 @@ fn measure_device(
     peers: &[Peer],
     size: &str,
     runs: u32,
-) -> Result<bool> {
+) -> Result<(bool, Panel)> {
     let names = selection.names();
     let (size, runs) = (selection.size.as_deref().unwrap_or(size), selection.runs.unwrap_or(runs));
-    let mut columns = Vec::new();
-    for peer in peers {
-        match build_peer(peer, folder, &names) {
-            Ok(column) => columns.push(column),
-            Err(error) => println!("{} is left out: {error}", peer.title),
-        }
-    }
+    let mut columns = peers::build(peers, folder, &names);
     // Ratios are to the first column, which is a peer if there is one.
     let ours = columns.len().min(1);
-    columns.insert(
-        ours,
-        Column {
-            title: "Gangway",
-            folder: folder.join("gangway"),
-            variable: Some(("GANGWAY_DEVICE", device)),
-        },
-    );
+    let builds = selection.builds();
+    let column = |build: &Build| Column {
+        title: build.title,
+        folder: folder.join(build.folder),
+        variable: Some(("GANGWAY_DEVICE", device)),
+    };
+    columns.splice(ours..ours, builds.iter().map(column));
+    let titles: Vec<_> = columns.iter().map(|column| column.title).collect();
 
     println!("\n{device}, size {size}: seconds, the best of {runs} runs\n");
-    let mut table = Table::start(&columns.iter().map(|column| column.title).collect::<Vec<_>>());
+    let mut table = Table::start(&titles);
+    let mut footprints = Vec::new();
     let mut passed = true;
-    for name in names {
-        let mut times = vec![Ok(table::Times::new()); columns.len()];
-        // Interleaved, so that a change in the machine's load falls on all alike.
-        for _ in 0..runs {
-            for (column, best) in columns.iter().zip(&mut times) {
-                if let Ok(so_far) = best {
-                    *best = run(column, name, size)?.map(|new| table::best_of(so_far, new));
-                }
-            }
+    for group in GROUPS.iter().filter(|group| names.iter().any(|name| group.contains(name))) {
+        for &name in names.iter().filter(|name| group.contains(name)) {
+            let measured = run::best_of(runs, &columns, name, size)?;
+            table.add(name, &measured);
+            let trivial = footprint::trivial_size(name);
+            let at_trivial_size = run::best_of(runs, &columns[..=ours], name, trivial)?;
+            passed &= measured[ours..][..builds.len()].iter().all(Result::is_ok);
+            passed &= at_trivial_size[ours].is_ok();
+            let at_full_size = measured[..=ours].to_vec();
+            footprints.push(Footprint { name, at_full_size, at_trivial_size });
         }
-        passed &= times[ours].is_ok();
-        table.add(name, &times);
+        table.end_group();
     }
-    table.finish();
-    Ok(passed)
-}
-
-fn build_peer(peer: &Peer, folder: &Path, names: &[&str]) -> Result<Column> {
-    let mut words = peer.command.split_whitespace();
-    let name = words.next().unwrap_or_default();
-    let in_toolkit =
-        Some(Path::new("/usr/local/cuda/bin").join(name)).filter(|path| path.is_file());
-    let compiler =
-        find_program(name).or(in_toolkit).ok_or_else(|| anyhow::anyhow!("{name} was not found"))?;
-    let programs = folder.join(peer.title.to_lowercase().replace(' ', "-"));
-    fs::create_dir_all(&programs)?;
-    let built = in_parallel(names, |name| {
-        let (source, program) =
-            (folder.join("sources").join(name).with_extension(peer.extension), programs.join(name));
-        if files::is_up_to_date(&program, std::slice::from_ref(&source)) {
-            return Ok(());
-        }
-        let mut command = Command::new(&compiler);
-        command.arg(&source).arg("-o").arg(program).args(words.clone());
-        if fs::read_to_string(&source)?.contains("<cublas_v2.h>") {
-            command.arg("-lcublas");
-        }
-        let finished = capture(&mut command)?;
-        ensure!(
-            finished.status.success(),
-            "{}",
-            finished.stderr.lines().next().unwrap_or_default()
-        );
-        Ok(())
-    });
-    if built.iter().all(Result::is_err) {
-        built.into_iter().collect::<Result<()>>()?;
-    }
-    Ok(Column { title: peer.title, folder: programs, variable: peer.variable })
-}
-
-fn run(column: &Column, name: &str, size: &str) -> Result<table::Measurement> {
-    let program = column.folder.join(name);
-    if !program.exists() {
-        return Ok(Err("not built"));
-    }
-    let mut command = limited(SECONDS_TO_RUN, program);
-    // The GPU's size is the one without an argument.
-    let finished =
-        capture(command.args(Some(size).filter(|&size| size != "gpu")).envs(column.variable))?;
-    let times = table::parse(&finished.stdout);
-    if finished.status.success() && times.contains_key(name) {
-        return Ok(Ok(times));
-    }
-    eprintln!("{name} of {}: {}", column.title, finished.transcript());
-    Ok(Err(if finished.timed_out() { "timeout" } else { "FAILED" }))
+    let bars = table.finish(ours);
+    footprint::print(&titles[..=ours], &footprints);
+    let peer = if ours > 0 { titles[0] } else { "a peer" };
+    let title = format!("Gangway's time over {peer}'s on {device}, size {size} (lower is better)");
+    Ok((passed, Panel { title, bars }))
 }

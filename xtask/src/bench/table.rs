@@ -1,74 +1,96 @@
 //! The table of times, printed in Markdown a row at a time.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-/// Seconds by row. A twin may print references beside its own row.
-pub type Times = BTreeMap<String, f64>;
-/// The error is the word that stands in place of a time.
-pub type Measurement = Result<Times, &'static str>;
+use super::chart::Bar;
+use super::run::Measurement;
+use std::collections::BTreeSet;
 
 /// These measure the runtime; the other benchmarks measure kernels.
 const NOT_KERNELS: [&str; 2] = ["launch", "transfer"];
+/// The percentage of the card's limit below which a twin is no yardstick.
+const LEAST_SHARE: f64 = 75.0;
 
-pub fn parse(stdout: &str) -> Times {
-    let row = |line: &str| {
-        let (name, seconds) = line.split_once(' ')?;
-        Some((name.to_owned(), seconds.parse().ok().filter(|&seconds| seconds > 0.0)?))
-    };
-    stdout.lines().filter_map(row).collect()
-}
-
-pub fn best_of(so_far: &Times, mut new: Times) -> Times {
-    for (row, seconds) in &mut new {
-        *seconds = so_far.get(row).map_or(*seconds, |best| best.min(*seconds));
-    }
-    new
+struct Row {
+    name: String,
+    /// Each later column's ratio to the first.
+    ratios: Vec<Option<f64>>,
+    is_mean: bool,
 }
 
 pub struct Table {
-    /// For each benchmark, each later column's ratio to the first.
-    ratios: Vec<(String, Vec<Option<f64>>)>,
+    rows: Vec<Row>,
     columns: usize,
+    slow_twins: Vec<String>,
 }
 
 impl Table {
     pub fn start(titles: &[&str]) -> Self {
         print_row("benchmark", titles.iter().map(|&title| title.to_owned()));
         print_row("---", titles.iter().map(|_| "---".to_owned()));
-        Self { ratios: Vec::new(), columns: titles.len() }
+        Self { rows: Vec::new(), columns: titles.len(), slow_twins: Vec::new() }
     }
 
     pub fn add(&mut self, name: &str, measured: &[Measurement]) {
-        let rows: BTreeSet<_> = measured
-            .iter()
-            .flatten()
-            .flat_map(Times::keys)
-            .map(String::as_str)
-            .chain([name])
-            .collect();
+        let printed = measured.iter().flatten().flat_map(|figures| figures.times.keys());
+        let rows: BTreeSet<_> = printed.map(String::as_str).chain([name]).collect();
+        let share = measured[0].as_ref().ok().and_then(|figures| figures.share);
+        if share.is_some_and(|share| share < LEAST_SHARE) {
+            self.slow_twins.push(name.to_owned());
+        }
+        let share = share.map(|share| format!(" [{share:.0}%]")).unwrap_or_default();
         for row in rows {
-            let seconds = |column: usize| measured[column].as_ref().ok()?.get(row).copied();
+            let seconds = |column: usize| measured[column].as_ref().ok()?.times.get(row).copied();
             let ratio = |column| Some(seconds(column)? / seconds(0)?).filter(|_| column > 0);
             let cell = |column| match (seconds(column), ratio(column), &measured[column]) {
                 (Some(seconds), Some(ratio), _) => format!("{seconds:.3e} ({ratio:.2})"),
+                (Some(seconds), None, _) if column == 0 => format!("{seconds:.3e}{share}"),
                 (Some(seconds), None, _) => format!("{seconds:.3e}"),
                 (None, _, Err(word)) if row == name => (*word).to_owned(),
                 (None, ..) => "-".to_owned(),
             };
             print_row(row, (0..self.columns).map(cell));
             if row == name {
-                self.ratios.push((name.to_owned(), (0..self.columns).map(ratio).collect()));
+                let ratios = (0..self.columns).map(ratio).collect();
+                self.rows.push(Row { name: name.to_owned(), ratios, is_mean: false });
             }
         }
     }
 
-    pub fn finish(self) {
-        for (title, left_out) in [("geometric mean", &[][..]), ("  of the kernels", &NOT_KERNELS)] {
-            let rows = || self.ratios.iter().filter(|(name, _)| !left_out.contains(&name.as_str()));
-            let mean = |column: usize| geometric_mean(rows().map(|(_, ratios)| ratios[column]));
-            let cell = |column| mean(column).map_or("-".to_owned(), |mean| format!("{mean:.2}"));
-            print_row(title, (0..self.columns).map(cell));
+    /// Prints the means of the benchmarks added since the last means.
+    pub fn end_group(&mut self) {
+        let group = || self.rows.iter().rev().take_while(|row| !row.is_mean);
+        let kernels = || group().filter(|row| !NOT_KERNELS.contains(&row.name.as_str()));
+        let mean = |name: &str, rows: Vec<&Row>| {
+            let of = |column: usize| geometric_mean(rows.iter().map(|row| row.ratios[column]));
+            Row {
+                name: name.to_owned(),
+                ratios: (0..self.columns).map(of).collect(),
+                is_mean: true,
+            }
+        };
+        let mut means = vec![mean("geometric mean", group().collect())];
+        if (1..group().count()).contains(&kernels().count()) {
+            means.push(mean("  of the kernels", kernels().collect()));
         }
+        for row in &means {
+            let cell =
+                |mean: &Option<f64>| mean.map_or("-".to_owned(), |mean| format!("{mean:.2}"));
+            print_row(&row.name, row.ratios.iter().map(cell));
+        }
+        self.rows.extend(means);
+    }
+
+    /// Returns the ratios of one column.
+    pub fn finish(self, column: usize) -> Vec<Bar> {
+        if !self.slow_twins.is_empty() {
+            println!(
+                "\nThese twins are below {LEAST_SHARE}% of the card's limit, so their ratios \
+                 flatter: {}",
+                self.slow_twins.join(", ")
+            );
+        }
+        let bar =
+            |row: Row| Bar { label: row.name, ratio: row.ratios[column], is_mean: row.is_mean };
+        self.rows.into_iter().map(bar).collect()
     }
 }
 
@@ -89,15 +111,6 @@ pub fn print_row(first: &str, cells: impl IntoIterator<Item = String>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn each_row_keeps_its_best_time() {
-        let best = best_of(
-            &parse("a-pinned 1.0e-3\na 4.0e-3\n"),
-            parse("warming up\na-pinned 2.0e-3\na 3.0e-3\n"),
-        );
-        assert_eq!(best, Times::from([("a".to_owned(), 3e-3), ("a-pinned".to_owned(), 1e-3)]));
-    }
 
     #[test]
     fn a_mean_needs_every_row() {
