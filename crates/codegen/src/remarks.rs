@@ -112,7 +112,9 @@ pub fn describe(analysis: &Analysis, segments: &[Segment], diagnostics: &mut Vec
         |index: usize| analysis.tree.loops[index].hint.as_ref().is_some_and(|hint| hint.over_gangs);
     let is_among_gangs = |index| analysis.tree.outward(Some(index)).any(is_gangs);
     for (index, found) in
-        analysis.tree.loops.iter().enumerate().filter(|(_, found)| found.location.line > 0)
+        analysis.tree.loops.iter().enumerate().filter(|(_, found)| {
+            found.location.line > 0 && !found.location.file.starts_with("/usr/")
+        })
     {
         let is_in_parallel = |segment: &Segment| {
             segment.schedule.is_some()

@@ -87,6 +87,11 @@ pub fn mark_scope(b: &Builder, storage: Value) {
     }
 }
 
+/// Names a value for messages. The number that LLVM adds to make it unique then stands apart.
+pub fn name_after(value: Value, variable: &str) {
+    value.set_name(&format!("{variable}.0"));
+}
+
 pub fn is_scope_start(instruction: Value) -> bool {
     instruction.callee_name().starts_with("llvm.lifetime.start")
 }

@@ -161,11 +161,20 @@ fn mappings(
             Suits { least_rows, least_inner: Some(1024), needs_inner: true, ..Suits::default() };
         long_rows.push((suits, Mapping::Teams { width: WARP, jam }));
     }
+    let gain = |own: &Band| {
+        let cost = |along: &Band| {
+            stride_cost(analysis, along.loops[along.order[0]], |within| {
+                analysis.tree.encloses(own.loops[0], within)
+            })
+        };
+        cost(band) - cost(own)
+    };
     let flat_cost = stride_cost(analysis, band.loops[band.order[0]], |within| {
         analysis.tree.encloses(root, within)
     });
+    let prefers_teams = team_cost < flat_cost && inner.iter().map(gain).sum::<f64>() > 0.0;
     let is_gangs = analysis.tree.loops[root].hint.as_ref().is_some_and(|hint| hint.over_gangs);
-    if !is_gangs && flat_cost <= team_cost {
+    if !is_gangs && !prefers_teams {
         let few_rows = Suits {
             most_rows: Some(BUSY_THREADS / 2),
             least_inner: Some(WARP.into()),

@@ -185,6 +185,16 @@ fn meaning(
     Some(Some((upward ^ negated ^ swapped, inclusive ^ negated, signed)))
 }
 
+fn at_fixed_offset(module: &Module, pointer: Value) -> (Value, i64) {
+    match pointer.is_offset().then(|| pointer.offset_terms(module)).flatten() {
+        Some((terms, offset)) if terms.is_empty() && offset >= 0 => {
+            let (base, more) = at_fixed_offset(module, pointer.operand(0));
+            (base, offset + more)
+        }
+        _ => (pointer, 0),
+    }
+}
+
 fn trip_count(
     b: &Builder,
     found: &Loop,
@@ -208,7 +218,12 @@ fn trip_count(
     }
 
     let (low, high) = if upward { (first, bound) } else { (bound, first) };
-    let [wide_low, wide_high] = [low, high].map(|end| b.resize(end, Type::i64(), signed));
+    let [wide_low, wide_high] = match [low, high].map(|end| at_fixed_offset(b.module, end)) {
+        [(base, low), (other, high)] if base == other && base.ty().is_pointer() => {
+            [0, high - low].map(Value::i64)
+        }
+        _ => [low, high].map(|end| b.resize(end, Type::i64(), signed)),
+    };
     let is_empty = match (stated, signed) {
         (None, _) => b.equal(wide_low, wide_high),
         (_, true) if inclusive => b.less(wide_high, wide_low),
@@ -275,7 +290,12 @@ fn drop_idle_inductions(counted: &mut Counted) {
 }
 
 /// Inner loops must have had their turn. `blocks` are the loop's, definitions before uses.
-pub fn normalise(module: &Module, found: &Loop, blocks: &[Block]) -> Option<Counted> {
+pub fn normalise(
+    module: &Module,
+    found: &Loop,
+    blocks: &[Block],
+    is_final: bool,
+) -> Option<Counted> {
     hoist_invariants(found, blocks);
     let inside = |block: &Block| found.blocks.contains(block);
     let latch = found.header.predecessors().into_iter().find(inside)?;
@@ -306,7 +326,9 @@ pub fn normalise(module: &Module, found: &Loop, blocks: &[Block]) -> Option<Coun
         .collect();
     let (trip, span) = trip_count(&b, found, &mut inductions)?;
     let mut counted = Counted { trip, span, inductions, body, latch, exit };
-    compute_final_values(module, found, &counted);
-    drop_idle_inductions(&mut counted);
+    if is_final {
+        compute_final_values(module, found, &counted);
+        drop_idle_inductions(&mut counted);
+    }
     Some(counted)
 }

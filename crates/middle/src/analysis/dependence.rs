@@ -260,8 +260,8 @@ impl Analysis {
         let falling = |from: &Range, to: &Range| {
             Some([-&slope(&to.high)?, &from.low - &(&to.high + &slope(&to.high)?)])
         };
-        let small_row = 2.0;
-        let small_array = 8.0;
+        // A limit on a size is believed if it leaves room for this many.
+        let (small_row, small_array) = (2.5, 32.0);
         let candidates = [
             ([rising(&a, &b)?, rising(&b, &a)?].concat(), small_row),
             ([falling(&a, &b)?, falling(&b, &a)?].concat(), small_row),
@@ -274,13 +274,13 @@ impl Analysis {
                 own.iter().map(|it| (it, small)).chain(common.iter().map(|it| (it, small_row)))
             {
                 let least = self.extreme(condition, &[index], false, &mut conditions)?;
-                let may_hold = |size| {
-                    let (up, down) = self.weigh(&least, size);
-                    1.5 * up >= down
-                };
+                let is_limit =
+                    least.terms().all(|(symbols, times)| symbols.len() == usize::from(times < 0));
+                let (up, down) = self.weigh(&least, if is_limit { small } else { TYPICAL });
+                let may_hold = if is_limit { up >= down } else { 1.5 * up >= down };
                 match least.as_constant() {
                     _ if self.is_never_negative(&least) => {}
-                    None if may_hold(TYPICAL) || may_hold(small) => conditions.push(least),
+                    None if may_hold => conditions.push(least),
                     _ => return None,
                 }
             }

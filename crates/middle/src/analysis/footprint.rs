@@ -76,7 +76,11 @@ impl Analysis {
                 && self.accesses.all.iter().any(|other| Self::derived(loaded).contains(&other.base))
         };
         let piece = |access: &&Access| {
-            self.piece(access, &reaching).filter(|_| access.base == pointer && !is_lost)
+            self.piece(access, &reaching)
+                .filter(|piece| piece.is_proven)
+                .or_else(|| self.whole_record(access))
+                .or_else(|| self.piece(access, &reaching))
+                .filter(|_| access.base == pointer && !is_lost)
         };
         Footprint {
             is_followed: is_lost || !reaching.is_empty(),
@@ -89,6 +93,30 @@ impl Analysis {
                 .filter(|_| !is_lost)
                 .map(merge),
         }
+    }
+
+    /// The record at the pointer, for an access to one of its members.
+    fn whole_record(&self, access: &Access) -> Option<Piece> {
+        let instruction = access.instruction;
+        let address =
+            (!instruction.is_call()).then(|| instruction.operand(instruction.is_store().into()))?;
+        let mut steps =
+            std::iter::successors(Some(address), |at| at.is_offset().then(|| at.operand(0)));
+        let member = steps
+            .find(|at| at.is_offset() && at.operand(0) == access.base && at.operand(1).is_zero())?;
+        let record = Some(member.indexed_type()).filter(|ty| ty.is_struct())?;
+        // A last array of at most one element may really be longer.
+        let is_open = record
+            .parts()
+            .last()
+            .is_some_and(|last| last.is_array() && last.size() <= last.parts()[0].size());
+        let range = Range { high: (record.size() as i64).into(), ..Range::default() };
+        (!is_open).then_some(Piece {
+            range,
+            requirements: Vec::new(),
+            narrowed: Vec::new(),
+            is_proven: true,
+        })
     }
 
     fn piece(&self, access: &Access, others: &[&Access]) -> Option<Piece> {
@@ -152,7 +180,8 @@ impl Analysis {
                 is_proven: true,
             });
         }
-        let mut is_proven = true;
+        // A remainder need not take every value.
+        let mut is_proven = !self.is_irregular(&access.offset, None);
         let mut requirements = narrowing.conditions.clone();
         // An access on each branch of an `if` is as sure as one outside it.
         let is_twin = |other: &&&Access| {

@@ -31,8 +31,8 @@ fn conditions(symbols: &mut Symbols, tree: &LoopTree, test: Value, holds: bool) 
             .flat_map(|side| conditions(symbols, tree, operands[side], holds))
             .collect();
     }
-    let order =
-        (test.is(Opcode::LLVMICmp) && operands[0].ty().is_int()).then(|| test.int_predicate());
+    let order = (test.is_instruction() && test.is(Opcode::LLVMICmp) && operands[0].ty().is_int())
+        .then(|| test.int_predicate());
     let (less, strict, signed) = match order {
         Some(LLVMIntSLT) => (true, true, true),
         Some(LLVMIntSLE) => (true, false, true),
@@ -44,6 +44,12 @@ fn conditions(symbols: &mut Symbols, tree: &LoopTree, test: Value, holds: bool) 
         {
             (order == LLVMIntULT, true, false)
         }
+        Some(order @ (LLVMIntEQ | LLVMIntNE))
+            if (order == LLVMIntNE) == holds
+                && let Some(interior) = interior(symbols, tree, test) =>
+        {
+            return vec![interior];
+        }
         _ => {
             let truth = symbols.opaque(test, false);
             return vec![if holds { &truth - &1.into() } else { -&truth }];
@@ -53,6 +59,17 @@ fn conditions(symbols: &mut Symbols, tree: &LoopTree, test: Value, holds: bool) 
     let room = &symbols.integer(tree, operands[high], signed)
         - &symbols.integer(tree, operands[low], signed);
     vec![&room - &i64::from(strict == holds).into()]
+}
+
+/// For a test of whether an index is at its first or last value: what is not negative elsewhere.
+fn interior(symbols: &mut Symbols, tree: &LoopTree, test: Value) -> Option<Polynomial> {
+    let gap = &symbols.integer(tree, test.operand(0), true)
+        - &symbols.integer(tree, test.operand(1), true);
+    tree.outward(tree.loop_of(test.block())).find_map(|index| {
+        let counter = Polynomial::symbol(index as Symbol);
+        let ends = [counter.clone(), &symbols.last_iteration(tree, index)? - &counter];
+        ends.into_iter().find(|end| *end == gap || *end == -&gap).map(|end| &end - &1.into())
+    })
 }
 
 pub fn find(function: Function, tree: &LoopTree, symbols: &mut Symbols) -> Vec<Guard> {

@@ -80,6 +80,32 @@ impl Analysis {
         self.extreme(&value, outer, greatest, conditions)
     }
 
+    /// Replaces each remainder that changes during `scope` by its least or greatest value.
+    fn without_remainders(
+        &self,
+        polynomial: &Polynomial,
+        scope: Option<usize>,
+        greatest: bool,
+        conditions: &mut Vec<Polynomial>,
+    ) -> Option<Polynomial> {
+        let changes = |symbol: &Symbol| {
+            self.symbols.remainders.contains_key(symbol)
+                && self.is_irregular(&Polynomial::symbol(*symbol), scope)
+        };
+        let Some(symbol) = polynomial.symbols().find(changes) else {
+            return Some(polynomial.clone());
+        };
+        let ([dividend, divisor], (slope, rest)) =
+            (&self.symbols.remainders[&symbol], polynomial.split(symbol)?);
+        let most = divisor - &1.into();
+        if self.is_irregular(divisor, scope) {
+            return None;
+        }
+        let bounded = if greatest { &rest + &(&slope * &most) } else { rest };
+        conditions.extend([dividend.clone(), most, slope]);
+        self.without_remainders(&bounded, scope, greatest, conditions)
+    }
+
     pub fn range_over(
         &self,
         low: &Polynomial,
@@ -88,8 +114,16 @@ impl Analysis {
         scope: Option<usize>,
     ) -> Option<Range> {
         let mut conditions = Vec::new();
-        let low = self.extreme(low, loops, false, &mut conditions)?;
-        let high = self.extreme(high, loops, true, &mut conditions)?;
+        let mut bound = |end: &Polynomial, greatest: bool| {
+            let mut own = Vec::new();
+            let end = self.without_remainders(end, scope, greatest, &mut own)?;
+            for condition in own {
+                let least = self.extreme(&condition, loops, false, &mut conditions)?;
+                conditions.extend(Some(least).filter(|least| !self.is_never_negative(least)));
+            }
+            self.extreme(&end, loops, greatest, &mut conditions)
+        };
+        let (low, high) = (bound(low, false)?, bound(high, true)?);
         let is_regular =
             !conditions.iter().chain([&low, &high]).any(|part| self.is_irregular(part, scope));
         is_regular.then_some(Range { low, high, conditions })

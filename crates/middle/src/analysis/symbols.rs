@@ -24,6 +24,8 @@ pub enum Meaning {
 pub struct Symbols {
     meanings: IndexSet<Meaning>,
     known: HashMap<(Value, bool), Polynomial>,
+    /// The dividend and the divisor of each symbol that is a remainder.
+    pub remainders: HashMap<Symbol, [Polynomial; 2]>,
 }
 
 fn induction_of(tree: &LoopTree, phi: Value) -> Option<(usize, super::Induction)> {
@@ -39,6 +41,7 @@ impl Symbols {
         Self {
             meanings: (0..tree.loops.len()).map(Meaning::Counter).collect(),
             known: HashMap::new(),
+            remainders: HashMap::new(),
         }
     }
 
@@ -86,6 +89,12 @@ impl Symbols {
                     * &(1 << value.operand(1).as_int().filter(|by| (0..31).contains(by))?).into()
             }
             Opcode::LLVMTrunc => operand(0),
+            Opcode::LLVMSRem | Opcode::LLVMURem => {
+                let dividend = if opcode == Opcode::LLVMSRem { operand(0) } else { 0.into() };
+                let (parts, own) = ([dividend, operand(1)], self.opaque(value, signed));
+                self.remainders.insert(own.symbols().next()?, parts);
+                own
+            }
             Opcode::LLVMSExt => self.integer(tree, value.operand(0), true),
             Opcode::LLVMZExt => self.integer(tree, value.operand(0), false),
             _ => return None,

@@ -64,6 +64,16 @@ pub fn location_of(instruction: Value) -> Option<Location> {
 impl LoopTree {
     /// Also moves invariant arithmetic out of loops, and computes trip counts before them.
     pub fn new(module: &Module, function: Function) -> Self {
+        Self::build(module, function, true)
+    }
+
+    /// As [`Self::new`], but nothing in the function comes to depend on a trip count, so the
+    /// caller may still change it.
+    pub fn provisional(module: &Module, function: Function) -> Self {
+        Self::build(module, function, false)
+    }
+
+    fn build(module: &Module, function: Function, is_final: bool) -> Self {
         let mut tree = Self { loops: Vec::new(), top: Vec::new(), innermost: HashMap::new() };
         let mut path: Vec<usize> = Vec::new();
         for natural in Dominators::new(function).loops() {
@@ -101,7 +111,8 @@ impl LoopTree {
         }
         for index in (0..tree.loops.len()).rev() {
             let blocks = tree.blocks_in_order(index);
-            tree.loops[index].counted = counted::normalise(module, &tree.loops[index], &blocks);
+            tree.loops[index].counted =
+                counted::normalise(module, &tree.loops[index], &blocks, is_final);
         }
         tree
     }

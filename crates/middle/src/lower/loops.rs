@@ -54,7 +54,7 @@ fn privatise_index(scope: &Scope, index: Value, within: &NaturalLoop) {
     let b = Builder::before(scope.module, scope.start);
     let ty = if index.is_alloca() { index.allocated_type() } else { index.value_type() };
     let copy = b.local(ty);
-    copy.set_name(&index.name());
+    crate::hint::name_after(copy, &index.name());
     if !uses.iter().any(|(user, _)| user.is_store() && !within.blocks.contains(&user.block())) {
         b.store(b.load(ty, index), copy);
     }

@@ -57,7 +57,7 @@ fn local_like(b: &Builder, operand: &MarkedOperand, bytes: u64) -> Value {
     };
     let ty = declared.filter(|ty| operand.sections.is_empty() && ty.size() == bytes);
     let local = b.local(ty.unwrap_or(Type::bytes(bytes))).aligned(16);
-    local.set_name(&operand.model.text);
+    hint::name_after(local, &operand.model.text);
     local
 }
 
@@ -89,7 +89,7 @@ pub fn privatise(
                 );
             }
             let storage = b.dynamic_local(bytes);
-            storage.set_name(&operand.model.text);
+            hint::name_after(storage, &operand.model.text);
             storage
         }
     };

@@ -1,6 +1,6 @@
 //! In a region that runs once for each gang, cuts every gang loop down to one gang's share.
 
-use crate::analysis::LoopTree;
+use crate::analysis::{Induction, LoopTree};
 use crate::hint::Hint;
 use gangway_directives::unit::{Levels, Order};
 use gangway_llvm::{Builder, Function, Module, Type, Value};
@@ -8,7 +8,7 @@ use gangway_llvm::{Builder, Function, Module, Type, Value};
 pub fn share_loops(module: &Module, function: Function) {
     let is_gang = |at: &Value| matches!(Hint::of(*at), Some(Hint::Gang));
     let Some(gang) = function.instructions().into_iter().find(is_gang) else { return };
-    let tree = LoopTree::new(module, function);
+    let tree = LoopTree::provisional(module, function);
     let states_gang = |index: usize| {
         tree.loops[index].hint.as_ref().is_some_and(|hint| hint.levels.gang && !hint.over_gangs)
     };
@@ -40,7 +40,19 @@ pub fn share_loops(module: &Module, function: Function) {
             Some(counted) => {
                 let bound = |number| b.udiv(b.mul(counted.trip, number), gangs);
                 let (first, end) = (bound(number), bound(b.add(number, Value::i64(1))));
-                for induction in &counted.inductions {
+                // A variable that only counts goes on from where this gang has it.
+                let is_index = |(rank, induction): &(usize, &Induction)| {
+                    let next = induction
+                        .phi
+                        .incoming_from(counted.latch)
+                        .expect("the latch is a predecessor");
+                    let uses = induction.phi.users().into_iter().chain(next.users());
+                    *rank == 0
+                        || uses
+                            .filter(|user| found.defines(*user))
+                            .any(|user| user != next && user != induction.phi)
+                };
+                for (_, induction) in counted.inductions.iter().enumerate().filter(is_index) {
                     let start = induction.at(&b, induction.start, induction.step, first);
                     induction.phi.remove_incoming(found.preheader);
                     induction.phi.add_incoming(start, found.preheader);

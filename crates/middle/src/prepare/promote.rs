@@ -148,7 +148,7 @@ impl Promotion<'_> {
         let gang = all.iter().find(|at| !shared && matches!(Hint::of(**at), Some(Hint::Gang)));
         let b = Builder::after(self.module, gang.copied().unwrap_or(value));
         let local = b.local(first.ty);
-        local.set_name(&self.inputs.of(value).expect("a field is an input").about.name);
+        hint::name_after(local, &self.inputs.of(value).expect("a field is an input").about.name);
         b.store(value, local);
         for access in accesses {
             access.instruction.set_operand(access.instruction.is_store().into(), local);
