@@ -81,6 +81,8 @@ pub mod operand_flags {
     pub const VARIABLE: u32 = 1 << 9;
     /// A `Scalar` whose `value` the host needs exactly: it is read from the device's copy, if any.
     pub const EXACT: u32 = 1 << 10;
+    /// `TO_DEVICE` and `TO_HOST` copy whatever the reference counts are.
+    pub const ALWAYS: u32 = 1 << 11;
 }
 
 /// One variable or section of a construct.

@@ -54,6 +54,15 @@ pub const EMULATOR_SHUFFLE: &str = "__gangway_emulator_shuffle";
 /// `void (void)`: ends the program as a faulting kernel does, naming the region.
 pub const EMULATOR_TRAP: &str = "__gangway_emulator_trap";
 
+/// The values of [`BEGIN`]'s `on_device` that choose one of OpenMP's devices.
+pub mod openmp_device {
+    pub const DEFAULT: i64 = 2;
+    /// The host, as when an `if` clause is false.
+    pub const INITIAL: i64 = 3;
+    /// A device's number is added to this.
+    pub const NUMBERED: i64 = 1 << 32;
+}
+
 /// Values of `acc_device_t`, which kernels fold `acc_on_device` with.
 pub mod acc_device {
     pub const NONE: i32 = 0;

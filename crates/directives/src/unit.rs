@@ -11,6 +11,18 @@ pub type Slot = u32;
 pub struct Unit {
     pub constructs: Vec<Construct>,
     pub routines: Vec<Routine>,
+    /// The compute constructs that OpenMP's `target` made.
+    pub targets: Vec<Target>,
+    /// The names of the variables under `declare target`.
+    pub target_variables: Vec<String>,
+}
+
+/// A compute construct whose scalars follow OpenMP's rules: no clause outside it counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Target {
+    pub site: usize,
+    /// A scalar that no clause names is mapped, and not `firstprivate`.
+    pub maps_scalars: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -97,6 +109,8 @@ pub enum Order {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Loop {
+    /// It covers no loop, and only gives its statement the operands' copies.
+    pub is_block: bool,
     pub order: Order,
     pub levels: Levels,
     /// How many nested loops the directive covers, from `collapse` or the length of `tile`.
@@ -164,6 +178,8 @@ pub struct Movement {
     pub if_present: bool,
     pub zero: bool,
     pub finalize: bool,
+    /// The copies are made even if the data is already present, or stays so.
+    pub always: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -117,7 +117,7 @@ fn merge(a: Movement, b: Movement) -> Movement {
         must_be_present: a.must_be_present || b.must_be_present,
         if_present: a.if_present && b.if_present,
         zero: a.zero || b.zero,
-        finalize: a.finalize,
+        ..a
     }
 }
 

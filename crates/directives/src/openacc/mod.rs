@@ -8,11 +8,11 @@ mod clause;
 mod device_type;
 mod fortran;
 mod lower;
-mod names;
+pub(crate) mod names;
 mod parser;
 mod rules;
-mod token;
-mod variable;
+pub(crate) mod token;
+pub(crate) mod variable;
 
 use crate::diagnostic::{Diagnostic, Location, Severity};
 use crate::directive::Directive;

@@ -56,6 +56,7 @@ fn moved_operands(module: &Module, marked: &Marked, action: Action) -> OperandLi
                 (movement.if_present, IF_PRESENT),
                 (movement.zero, ZERO),
                 (movement.finalize, FINALIZE),
+                (movement.always, ALWAYS),
             ];
             Some(bits.into_iter().filter(|(set, _)| *set).map(|(_, bit)| bit).sum())
         }

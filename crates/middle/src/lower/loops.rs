@@ -80,7 +80,7 @@ pub fn lower(
         start: marked.begin,
         ends: marked.ends.clone(),
     };
-    let depth = constant(marked, model.depth, "'collapse'")?;
+    let depth = if model.is_block { 0 } else { constant(marked, model.depth, "'collapse'")? };
     let gang_dimension = constant(marked, model.gang_dimension, "'dim:'")? - 1;
     if gang_dimension > 2 {
         return Err(Diagnostic::error(location, "'dim:' must be 1, 2 or 3"));
@@ -111,7 +111,9 @@ pub fn lower(
         }
     }
 
-    let own = marked.operands.iter().map(|operand| (operand, None));
+    let own = marked.operands.iter().map(|operand| {
+        (operand, (operand.model.role == Role::FirstPrivate).then(|| operand.variable()))
+    });
     let is_new = |more: &&Inherited| {
         !marked.operands.iter().any(|own| same_expression(own.variable(), more.operand.variable()))
     };
@@ -119,7 +121,11 @@ pub fn lower(
         own.chain(inherited.iter().filter(is_new).map(|more| (more.operand, more.source)))
     {
         if let Role::Reduction(operator) = operand.model.role {
-            private::reduce_in_loop(&scope, operand, operator, marked.site)?;
+            if !model.is_block {
+                private::reduce_in_loop(&scope, operand, operator, marked.site)?;
+            } else if !operand.element_type().1 {
+                private::reduce_once(&scope, operand, operator)?;
+            }
             continue;
         }
         // Each iteration gets its own, unless the loop starts or tests the variable.

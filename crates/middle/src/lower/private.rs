@@ -96,8 +96,17 @@ pub fn privatise(
     let element_zero =
         if offset.is_zero() { storage } else { b.offset(storage, b.sub(Value::i64(0), offset)) };
     variables::redirect(&b, operand, element_zero, &scope.blocks);
-    if let Some(source) = source {
-        b.copy_bytes(storage, b.offset(source, offset), bytes, 1);
+    match source {
+        // Copying its bytes would keep the original in memory.
+        Some(source)
+            if operand.sections.is_empty()
+                && storage.allocated_type().is_scalar()
+                && bytes.is_constant() =>
+        {
+            b.store(b.load(storage.allocated_type(), source), storage);
+        }
+        Some(source) => _ = b.copy_bytes(storage, b.offset(source, offset), bytes, 1),
+        None => {}
     }
     Ok(())
 }

@@ -21,6 +21,8 @@ pub enum Hold {
         base: usize,
         name: Text,
         copy_out: Option<Shape>,
+        /// The copy is made even if the mapping stays.
+        always: bool,
     },
     Attachment {
         holder: usize,
@@ -74,7 +76,7 @@ impl Session<'_> {
             Presence::Absent => return self.require(item, None),
         };
         // A variable that one directive names twice gets the copies of both clauses.
-        if mapping.call == self.table.call && item.may_create() {
+        if (mapping.call == self.table.call && item.may_create()) || item.has(ALWAYS) {
             if item.has(TO_DEVICE) || item.section.has_rows() {
                 self.transfer(Direction::ToDevice, item.name, &Shape::whole(span), &mapping);
             } else if item.has(ZERO) {
@@ -154,7 +156,8 @@ impl Session<'_> {
         } else {
             counts.structured += 1;
             let (start, base, name) = (mapping.start, item.section.base, item.name);
-            self.work.holds.push(Hold::Mapping { start, base, name, copy_out });
+            let always = item.has(ALWAYS);
+            self.work.holds.push(Hold::Mapping { start, base, name, copy_out, always });
         }
     }
 
@@ -229,10 +232,10 @@ impl Session<'_> {
         for hold in holds {
             match *hold {
                 Hold::Attachment { holder } => self.detach(holder, false),
-                Hold::Mapping { start, .. } => {
+                Hold::Mapping { start, always, .. } => {
                     if let Some(mapping) = self.table.get_mut(start) {
                         mapping.structured -= 1;
-                        some_unused |= mapping.is_unused();
+                        some_unused |= always || mapping.is_unused();
                     }
                 }
             }
@@ -288,7 +291,8 @@ impl Session<'_> {
         }
         let copy_out =
             (item.has(TO_HOST) && !item.section.has_rows()).then(|| item.section.shape());
-        released.push(Hold::Mapping { start, base, name: item.name, copy_out });
+        let always = item.has(ALWAYS);
+        released.push(Hold::Mapping { start, base, name: item.name, copy_out, always });
         item.section.rows(|holder, section| {
             self.detach(holder, item.has(FINALIZE));
             self.leave(&Item { section, ..*item }, released);
@@ -298,8 +302,8 @@ impl Session<'_> {
     /// Every copy comes before any removal, since several holds may share a mapping.
     fn unmap_unused(&mut self, holds: &[Hold]) {
         for hold in holds {
-            if let Hold::Mapping { start, name, copy_out: Some(shape), .. } = hold
-                && let Some(mapping) = self.table.get(*start).filter(Mapping::is_unused)
+            if let Hold::Mapping { start, name, copy_out: Some(shape), always, .. } = hold
+                && let Some(mapping) = self.table.get(*start).filter(|it| *always || it.is_unused())
             {
                 self.transfer(Direction::ToHost, *name, shape, &mapping);
             }
