@@ -33,6 +33,11 @@ impl Value {
 }
 
 impl Function {
+    pub fn has_parameter_attribute(self, index: usize, name: &str) -> bool {
+        let kind = ffi!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+        !ffi!(LLVMGetEnumAttributeAtIndex(self.0.0, index as u32 + 1, kind)).is_null()
+    }
+
     pub fn remove_parameter_attribute(self, index: usize, name: &str) {
         let kind = ffi!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
         ffi!(LLVMRemoveEnumAttributeAtIndex(self.0.0, index as u32 + 1, kind));

@@ -26,6 +26,7 @@ impl Parser {
                 self.line.module_folder = Some(self.joined_or_next_value(word, 2)?.into())
             }
             "-r8" | "-Mr8" => self.translate(&["-fdefault-real-8", "-fdefault-double-8"]),
+            "-s" => self.translate(&["-Wl,-s"]),
             "-i8" => self.translate(&["-fdefault-integer-8"]),
             "-Mpreprocess" | "-Mcpp" => self.translate(&["-cpp"]),
             "-fpreprocessed" => self.translate(&["-nocpp"]),

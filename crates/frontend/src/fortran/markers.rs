@@ -94,7 +94,7 @@ impl Rewriter<'_> {
         for (name, Used { flags, .. }) in used {
             let guard = if_present(&name, flags);
             statements.push(format!(
-                "{guard}call gangway_mark_variable({site}_4, {flags}_4, {name}, '{name}')"
+                "{guard}call gangway_mark_variable({site}_4, {flags}_4, {name}, '{name} ')"
             ));
         }
         let mut if_true = Vec::new();

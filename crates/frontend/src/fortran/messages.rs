@@ -37,6 +37,8 @@ pub fn reword(diagnostic: &mut Diagnostic) {
             "write it as a loop, or move it out of the region",
         )
     };
+    // Each of its calls then gives the same message, which is printed once.
+    diagnostic.location.column = 0;
     diagnostic.message = format!("{what}{rest}");
     diagnostic.hint = Some(hint.to_owned());
 }

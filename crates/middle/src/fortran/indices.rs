@@ -56,6 +56,8 @@ pub fn privatise(module: &Module, function: Function, sites: &[Site]) {
         let blocks = site.blocks();
         let mut indices = IndexMap::new();
         for found in loops.iter().filter(|found| blocks.contains(&found.blocks[0])) {
+            // Messages go by these names, and the sum of an intrinsic has none.
+            found.blocks[0].phis().into_iter().for_each(|phi| phi.set_name("result.0"));
             let Some((index, ty)) = index_of(found) else { continue };
             pass_copies(module, found, index, ty);
             indices.insert(index, ty);

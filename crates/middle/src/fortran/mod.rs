@@ -7,6 +7,7 @@ mod atomic;
 mod callees;
 mod descriptor;
 mod indices;
+mod internal;
 mod intrinsics;
 mod operands;
 mod output;
@@ -48,6 +49,7 @@ pub fn normalise(module: &Module, unit: &Unit, diagnostics: &mut Vec<Diagnostic>
         [fortran_marker::BEGIN, fortran_marker::ATOMIC].map(|name| calls_of(module, name));
     let marked: IndexSet<_> =
         markers.concat().into_iter().map(|call| call.block().function()).collect();
+    internal::protect_directives(module);
     let mut sites = Vec::new();
     for function in marked {
         sites.extend(convert(module, function, unit, diagnostics));
@@ -73,6 +75,7 @@ fn convert<'u>(
     callees::name_variables(function);
     let sites = Site::read_all(module, function, unit);
     let computes = || sites.iter().filter(|site| site.is_compute());
+    diagnostics.extend(computes().flat_map(|site| internal::inline(module, site)));
     let mut variables = Variables::new(module, &sites);
     let bindings: Vec<_> = sites.iter().map(|site| variables.bind(site)).collect();
     for site in &sites {

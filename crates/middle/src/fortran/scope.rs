@@ -1,7 +1,7 @@
 //! Makes a region reach each variable in one way only: through its stand-in, or through a descriptor
 //! that is built inside the region from values that the host has read.
 
-use super::descriptor::{Descriptor, ELEMENT_BYTES_MEMBER, is_descriptor};
+use super::descriptor::{Descriptor, ELEMENT_BYTES_MEMBER};
 use super::site::Site;
 use super::trace::{self, Path, Traced};
 use super::variables::{Binding, Form, Variables};
@@ -76,38 +76,6 @@ pub fn changes_descriptor(module: &Module, instructions: &[Value], path: &Path) 
     })
 }
 
-/// An internal procedure gets its host's variables in a record, which has to hold the region's.
-fn rebuild_host_records(module: &Module, site: &Site) {
-    for call in
-        site.instructions().into_iter().filter(|at| at.callee().is_some_and(|it| it.is_local()))
-    {
-        let is_record = |it: &Value| {
-            it.is_alloca()
-                && it.variable().is_none()
-                && it.allocated_type().is_struct()
-                && !is_descriptor(it.allocated_type())
-                && it
-                    .allocated_type()
-                    .parts()
-                    .iter()
-                    .all(|part| part.is_pointer() || part.is_struct())
-        };
-        let Some(record) = call.arguments().pop().filter(is_record) else { continue };
-        let b = Builder::before(module, call);
-        let copy = b.local(record.allocated_type());
-        for field in record.users().into_iter().filter(|user| user.is_offset()) {
-            for writer in
-                field.users().into_iter().filter(|user| trace::writes_through(*user, field))
-            {
-                let own = b.copy(field);
-                own.set_operand(0, copy);
-                b.copy(writer).replace_operand(field, own);
-            }
-        }
-        call.replace_operand(record, copy);
-    }
-}
-
 struct Scope<'a> {
     module: &'a Module,
     site: &'a Site<'a>,
@@ -119,7 +87,6 @@ struct Scope<'a> {
 }
 
 pub fn enclose(module: &Module, site: &Site, variables: &Variables, bindings: &[Binding]) {
-    rebuild_host_records(module, site);
     compute_addresses_at_uses(module, site, &[]);
     let blocks = site.blocks().into_iter().collect();
     let mut scope = Scope { module, site, variables, bindings, blocks, built: HashMap::new() };

@@ -65,6 +65,12 @@ impl<'u> Site<'u> {
                 returns.for_each(|place| _ = mark(marker::END, place));
             }
             let site = Self { number, construct, begin, end, variables, operands };
+            // Flang drops the marker of a condition that never holds.
+            if let Some(slot) =
+                construct.condition.filter(|slot| values.iter().all(|it| integer(*it, 1) != *slot))
+            {
+                site.mark_value(module, slot, Value::i64(0));
+            }
             values.into_iter().for_each(|call| site.convert_value(module, call));
             Some(site)
         };
@@ -74,9 +80,13 @@ impl<'u> Site<'u> {
     fn convert_value(&self, module: &Module, call: Value) {
         let is_condition = self.construct.condition == Some(integer(call, 1));
         let value = self.carry(module, call, is_condition, &[call.operand(2)])[0];
-        let arguments = [call.operand(0), call.operand(1), value];
-        self.before(module).call_named(marker::VALUE, Type::void(), &arguments);
+        self.mark_value(module, integer(call, 1), value);
         call.erase();
+    }
+
+    fn mark_value(&self, module: &Module, slot: u32, value: Value) {
+        let arguments = [Value::i32(self.number as i64), Value::i32(slot.into()), value];
+        self.before(module).call_named(marker::VALUE, Type::void(), &arguments);
     }
 
     /// Brings values from a marker to `begin`. They are zeros if the marker was skipped.

@@ -47,7 +47,8 @@ pub struct Variables<'m> {
     in_regions: HashSet<Block>,
 }
 
-/// The call that copies a marker's string into the temporary that it is passed in.
+/// The call that copies a marker's string into the temporary that it is passed in. The string
+/// ends in a blank, since Flang would store a single letter instead.
 fn name_copy(marker: Value) -> Option<Value> {
     let text = marker.operand(3).operands().first()?.member(&[0])?;
     text.users().into_iter().find(|user| user.callee_name().starts_with("llvm.memmove"))
@@ -187,17 +188,18 @@ impl<'m> Variables<'m> {
 
     fn add(&mut self, marker: Value, path: &Path, ty: Type, number: Option<Type>) -> Option<usize> {
         let (b, flags) = (Builder::before(self.module, marker), integer(marker, 1));
-        let name = name_copy(marker)?.operand(1).as_text()?;
+        let name = name_copy(marker).and_then(|copy| copy.operand(1).as_text()).unwrap_or_default();
+        let name = name.trim_end();
         let is_member = flags & IN_COMMON != 0 && path.steps.is_empty();
         let bytes =
             if is_member { Some(trace::constant_bytes(marker.operand(2), ty)?) } else { None };
-        let form = if flags & POINTER != 0 || self.device_pointers.contains(&name) {
+        let form = if flags & POINTER != 0 || self.device_pointers.contains(name) {
             let pointer = b.local(Type::pointer());
-            pointer.set_name(&name);
+            pointer.set_name(name);
             self.storage.push(pointer);
             Form::Pointer(pointer)
         } else {
-            Form::Whole(StandIn::new(self.module, b.function(), &name, number))
+            Form::Whole(StandIn::new(self.module, b.function(), name, number))
         };
         self.all.push(Variable { path: path.clone(), form, shift: b.local(Type::i64()), bytes });
         Some(self.all.len() - 1)
