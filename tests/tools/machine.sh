@@ -11,6 +11,7 @@ LD_LIBRARY_PATH=driver exits 0 gangway devices --json
 python3 -c 'import json; assert json.load(open("out"))["devices"][0]["memory_bytes"] == 1 << 32'
 
 exits 0 gangway doctor
+has out '^ok +gwfc'
 for part in multicore host emulator MPI; do has out "^ok +$part +ran a kernel"; done
 
 echo 'int cuInit(unsigned flags) { return 803; }

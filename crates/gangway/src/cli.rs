@@ -162,7 +162,7 @@ impl Tool {
             Self::Devices { json } => system::print(devices::describe(json)?)?,
             Self::Doctor => return doctor::examine(),
             Self::Setup { nvidia_only } => install::setup(nvidia_only)?,
-            Self::MpiEnv => system::print(mpi::environment()?)?,
+            Self::MpiEnv => system::print(mpi::ENVIRONMENT)?,
             Self::CmakeToolchain => {
                 let file = Toolchain::ready()?.file(installation::CMAKE_TOOLCHAIN);
                 system::print(format!("{}\n", text::of_path(&file)?))?;

@@ -180,10 +180,6 @@ impl Doctor {
             (Language::Cxx, "main.cpp", include_str!("../templates/main.cpp"), "g++"),
             (Language::Fortran, "main.f90", fortran, "flang-22 libflang-22-dev"),
         ] {
-            if !toolchain.command(language.compiler()).is_file() {
-                line("note", language.compiler(), "not part of this installation", None)?;
-                continue;
-            }
             let program =
                 self.compile(toolchain, language, name, source, &["--device=multicore".to_owned()]);
             let ran = program.and_then(|program| run(&[], &program, "multicore", 0));
@@ -204,7 +200,7 @@ impl Doctor {
                 Some(INSTALL),
             );
         }
-        let ran = mpi::Flags::of(toolchain, Language::C).and_then(|mpi| {
+        let ran = mpi::Flags::of(Language::C).and_then(|mpi| {
             let flags = [vec!["--device=multicore".to_owned()], mpi.compile, mpi.link].concat();
             let program = self.compile(toolchain, Language::C, "ranks.c", MPI_PROGRAM, &flags)?;
             run(&mpi::launcher(2), &program, "multicore", 0)

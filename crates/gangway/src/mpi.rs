@@ -1,21 +1,20 @@
 //! The MPI that is on `PATH`. Its wrappers' flags are used with Gangway's compilers.
 
-use crate::install::Toolchain;
 use crate::project::Language;
-use crate::system::{self, Folder};
-use crate::{stored, text};
+use crate::system;
 use anyhow::{Context, Result};
-use std::path::{Path, PathBuf};
 use std::process::Command;
-
-/// The MPI's own `mpi.mod` is in the format of the compiler that built it, so Flang gets one made
-/// from `mpif.h`.
-const MODULE: &str = "module mpi\n  implicit none\n  include 'mpif.h'\nend module\n";
 
 /// Unbound, because Open MPI gives each of one or two ranks a single core and leaves the rest idle.
 pub fn launcher(ranks: u32) -> Vec<String> {
     ["mpirun", "--bind-to", "none", "-n", &ranks.to_string()].map(str::to_owned).into()
 }
+
+/// `gangway mpi-env`. The wrappers split these values at spaces, so they are names and not paths.
+pub const ENVIRONMENT: &str = "\
+export OMPI_CC=gwcc OMPI_CXX=gwcxx OMPI_FC=gwfc
+export MPICH_CC=gwcc MPICH_CXX=gwcxx MPICH_FC=gwfc
+";
 
 #[derive(Default)]
 pub struct Flags {
@@ -24,16 +23,7 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn of(toolchain: &Toolchain, language: Language) -> Result<Self> {
-        let mut flags = Self::of_wrapper(language)?;
-        if language == Language::Fortran {
-            let folder = build_module(toolchain, &flags.compile)?;
-            flags.compile.insert(0, format!("-I{}", text::of_path(&folder)?));
-        }
-        Ok(flags)
-    }
-
-    fn of_wrapper(language: Language) -> Result<Self> {
+    pub fn of(language: Language) -> Result<Self> {
         let wrapper = match language {
             Language::C => "mpicc",
             Language::Cxx | Language::Cuda => "mpicxx",
@@ -62,43 +52,6 @@ impl Flags {
         }
         Some(flags)
     }
-}
-
-/// Returns the folder of an `mpi.mod` for the MPI that `flags` find.
-fn build_module(toolchain: &Toolchain, flags: &[String]) -> Result<PathBuf> {
-    let folders = flags.iter().filter_map(|flag| flag.strip_prefix("-I"));
-    let header = folders.map(|folder| Path::new(folder).join("mpif.h"));
-    let changed: Vec<_> = header.filter_map(|path| path.metadata().ok()?.modified().ok()).collect();
-    let identity = format!("{flags:?} {changed:?} {MODULE}");
-    let folder = Folder::Cache.path()?.join(text::unique_name("mpi", &identity));
-    let _lock = system::lock(&folder)?;
-    if !folder.join("mpi.mod").is_file() {
-        stored::replace(&folder.join("mpi.f90"), MODULE.as_bytes(), 0o644)?;
-        let mut compiler = Command::new(toolchain.command(Language::Fortran.compiler()));
-        system::output(
-            compiler.current_dir(&folder).args(flags).args(["-fsyntax-only", "mpi.f90"]),
-        )
-        .context("cannot make the module `mpi` from mpif.h")?;
-    }
-    Ok(folder)
-}
-
-/// `gangway mpi-env`: shell commands that put Gangway beneath the wrappers.
-pub fn environment() -> Result<String> {
-    let toolchain = Toolchain::ready()?;
-    let mut commands = String::new();
-    for (language, suffix) in
-        [(Language::C, "CC"), (Language::Cxx, "CXX"), (Language::Fortran, "FC")]
-    {
-        // The wrappers split these at spaces, so a path will not do.
-        let compiler = language.compiler();
-        commands += &format!("export OMPI_{suffix}={compiler} MPICH_{suffix}={compiler}\n");
-    }
-    if system::find_program("mpifort").is_some() && toolchain.command("gwfc").is_file() {
-        let flags = Flags::of(&toolchain, Language::Fortran)?.compile.join(" ");
-        commands += &format!("export OMPI_FCFLAGS={}\n", text::quote(&flags));
-    }
-    Ok(commands)
 }
 
 #[cfg(test)]

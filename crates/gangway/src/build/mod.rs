@@ -146,7 +146,7 @@ impl<'a> Planner<'a> {
         let mut mpi = Vec::new();
         for language in [Language::Fortran, Language::Cxx, Language::C] {
             if settings.mpi && project.sources.iter().any(|source| source.language == language) {
-                mpi.push((language, mpi::Flags::of(toolchain, language)?));
+                mpi.push((language, mpi::Flags::of(language)?));
             }
         }
         Ok(Self { toolchain, project, folder, flags, extra_flags: &options.flags, mpi })
