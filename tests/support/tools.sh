@@ -135,3 +135,8 @@ END
   slurmd
   eventually sh -c 'sinfo --noheader --partition=gpu --format=%T | grep -x idle'
 }
+
+# Commands that print `is 500000500000` three times.
+three_projects='for language in c c++ fortran; do
+  gangway new "$language" --lang "$language" && (cd "$language" && gangway run) || exit
+done'

@@ -1,4 +1,4 @@
-# Runs the `sh` blocks of the tools' pages. The `console` blocks are those of installation.sh.
+# Runs the `sh` blocks of the tools' pages. The `console` blocks are those of tests/install.
 . "$SUPPORT/tools.sh"
 isolate
 start_sshd

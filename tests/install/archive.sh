@@ -1,0 +1,15 @@
+# The archive, for a user without root, in a new Debian 12 with no network.
+[ -n "${GANGWAY_TEST_INSTALL-}" ] || skip "slow; set GANGWAY_TEST_INSTALL=1, as root with debootstrap"
+archive=$(cd "$SUPPORT" && cargo xtask package | sed -n 's/^The archive is //p')
+. "$SUPPORT/tools.sh"
+
+debootstrap --variant=minbase bookworm root >debootstrap.log
+install -d -o 4242 'root/home/a user'
+cp "$archive" root/archive.tar.gz
+unshare --net --mount --pid --fork --mount-proc="$PWD/root/proc" \
+  chroot --userspec=4242:4242 root env -i HOME='/home/a user' PATH=/usr/bin bash -c "
+    cd && tar -xf /archive.tar.gz && PATH=\$(echo ~/gangway-*/bin):\$PATH || exit
+    $three_projects
+    gangway doctor" >out
+equal "$(grep -c 'is 500000500000' out)" 3
+rm -r root
