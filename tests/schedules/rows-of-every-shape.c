@@ -1,4 +1,4 @@
-/* The sizes pick each mapping in turn: threads, warps, blocks, and warps that take several rows. */
+/* The sizes pick each mapping in turn: threads, warps, blocks, columns, and warps that take several rows. */
 #include "check.h"
 
 static void product(int rows, int length, const int *a, const int *x, int *y) {
@@ -33,6 +33,15 @@ static void sparse(int rows, const int *start, const int *a, int *y) {
   }
 }
 
+static void columns(int rows, int length, const int *a, const int *x, int *y) {
+#pragma acc parallel loop
+  for (int i = 0; i < rows; i++) {
+    int sum = i;
+    for (int j = 0; j < length; j++) sum += a[j * rows + i] * x[j]; //~ info: split among threads
+    y[i] = sum;
+  }
+}
+
 int main(void) {
   enum { MOST = 8200 };
   static int a[2051 * 1025], x[MOST], y[MOST], start[MOST];
@@ -45,6 +54,12 @@ int main(void) {
     for (int i = 0; i < rows; i++) {
       int sum = i;
       for (int j = 0; j < length; j++) sum += a[i * length + j] * x[j];
+      CHECK_EQUAL(y[i], sum);
+    }
+    columns(rows, length, a, x, y);
+    for (int i = 0; i < rows; i++) {
+      int sum = i;
+      for (int j = 0; j < length; j++) sum += a[j * rows + i] * x[j];
       CHECK_EQUAL(y[i], sum);
     }
   }

@@ -11,19 +11,64 @@ use gangway_abi::PARTIALS_OFFSET;
 use gangway_llvm::{AtomicOp, Builder, Function, Module, Type, Value};
 use gangway_middle::analysis::Analysis;
 
-/// What each of [`gangway_abi::Kernel::cpu`] is built for.
-const LEVELS: [&str; 3] = ["x86-64", "x86-64-v3", "x86-64-v4"];
+/// Whether a nest computes so much for each access that the widest vectors pay.
+fn is_arithmetic_bound(analysis: &Analysis, schedule: &Schedule) -> bool {
+    let root = schedule.band.loops[0];
+    let operations = analysis
+        .tree
+        .instructions(root)
+        .into_iter()
+        .filter(|at| at.ty().is_float() && !at.is_load() && !at.is_phi());
+    let accesses = analysis.accesses_in(root).count();
+    let vectorises = accesses == 0 || !schedule.unaliased.is_empty();
+    vectorises && (schedule.cpu_jam.has_loops || operations.count() > 2 * accesses)
+}
 
-/// The entries for the first `levels` instruction sets.
+/// The entries for each instruction set that gains from one; see [`gangway_abi::Kernel::cpu`].
+/// The baseline's is small and quick to compile, and the only one unless `is_tuned`.
 pub fn entries(
     module: &Module,
     name: &str,
     analysis: &Analysis,
     segment: &Segment,
     schedule: Option<&Schedule>,
-    levels: usize,
+    is_tuned: bool,
     lines: bool,
 ) -> Vec<Function> {
+    let plain = schedule.map(|schedule| Schedule { cpu_jam: Jam::default(), ..schedule.clone() });
+    let (baseline, slots) = kernel(module, name, analysis, segment, plain.as_ref(), lines);
+    let mut forms = vec![(baseline, "x86-64")];
+    if is_tuned && (segment.root.is_some() || segment.is_whole_region) {
+        let (tuned, _) = kernel(module, name, analysis, segment, schedule, lines);
+        forms.push((tuned, "x86-64-v3"));
+        if schedule.is_some_and(|schedule| is_arithmetic_bound(analysis, schedule)) {
+            let widest = tuned.duplicate();
+            widest.set_property("prefer-vector-width", "512");
+            widest.set_property("min-legal-vector-width", "512");
+            forms.push((widest, "x86-64-v4"));
+        }
+    }
+    baseline.add_attributes(&["optsize", "minsize"]);
+    let finish = |(function, level): (Function, &str)| {
+        let entry = emit::array_entry(module, function, slots);
+        for part in [function, entry] {
+            part.set_property("target-cpu", level);
+            part.set_property("tune-cpu", "generic");
+        }
+        entry
+    };
+    forms.into_iter().map(finish).collect()
+}
+
+/// The function, and how many of its parameters are the launch's arguments.
+fn kernel(
+    module: &Module,
+    name: &str,
+    analysis: &Analysis,
+    segment: &Segment,
+    schedule: Option<&Schedule>,
+    lines: bool,
+) -> (Function, usize) {
     let unaliased = schedule.map_or(&[][..], |schedule| &schedule.unaliased);
     let kernel = Kernel::new(
         module,
@@ -49,18 +94,7 @@ pub fn entries(
     kernel.settle_lines(lines);
     // Inlined into its entry, the kernel would keep less of what its parameters promise.
     kernel.function.add_attributes(&["noinline"]);
-    let copies: Vec<_> = (0..levels)
-        .map(|level| if level == 0 { kernel.function } else { kernel.function.duplicate() })
-        .collect();
-    let finish = |(function, level): (Function, &str)| {
-        let entry = emit::array_entry(module, function, kernel.slots);
-        for part in [function, entry] {
-            part.set_property("target-cpu", level);
-            part.set_property("tune-cpu", "generic");
-        }
-        entry
-    };
-    copies.into_iter().zip(LEVELS).map(finish).collect()
+    (kernel.function, kernel.slots)
 }
 
 fn parallel(kernel: &Kernel, copier: &Copier, schedule: &Schedule) {

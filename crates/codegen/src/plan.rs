@@ -4,7 +4,7 @@ use crate::emit::accumulate::state_bytes;
 use crate::gpu::legality::Legality;
 use crate::gpu::{self, Target};
 use crate::records::KernelRecord;
-use crate::schedule::{Mapping, Schedule, Suits, TILE, TILE_ROWS};
+use crate::schedule::{Jam, Mapping, Schedule, Suits, TILE, TILE_ROWS};
 use crate::segment::Segment;
 use crate::{Options, cpu};
 use gangway_abi::{DeviceKind, Layout, kernel_flags};
@@ -54,12 +54,39 @@ impl<'a> Planner<'a> {
 
     pub fn plan(&mut self, analysis: &Analysis, segment: &Segment, legality: &Legality) -> Plan {
         let mut variant =
-            |schedule, cpu_levels| self.variant(analysis, segment, schedule, legality, cpu_levels);
+            |schedule, is_hot| self.variant(analysis, segment, schedule, legality, is_hot);
         let assuming = segment.schedule.as_ref().filter(|best| !best.assumptions.is_empty());
+        let mut best = segment.schedule.clone();
+        // The nest's own kernel then gets only small products.
+        if let Some(best) = best.as_mut().filter(|_| segment.after_product.is_some()) {
+            best.cpu_jam = Jam::default();
+            best.mappings.retain(|(_, mapping)| !mapping.jam().has_loops);
+        }
+        // The safe form matters where the CPU cannot rule out overlap, and for simple loops, which
+        // are often called with one array as both input and output.
+        let is_untestable = |best: &Schedule| {
+            best.unaliased
+                .iter()
+                .any(|base| analysis.ranges_in(best.band.loops[0], *base).is_none())
+        };
+        let is_in_place = |best: &Schedule| {
+            analysis.tree.loops[best.band.loops[best.band.loops.len() - 1]]
+                .children()
+                .next()
+                .is_none()
+        };
         Plan {
-            best: variant(segment.schedule.clone(), 3),
-            safe: assuming.map(|best| variant(Schedule::safe(analysis, best.band.loops[0]), 2)),
-            after_product: segment.after_product.clone().map(|schedule| variant(Some(schedule), 2)),
+            best: variant(best, true),
+            safe: assuming.map(|best| {
+                variant(
+                    Schedule::safe(analysis, best.band.loops[0]),
+                    is_untestable(best) || is_in_place(best),
+                )
+            }),
+            after_product: segment
+                .after_product
+                .clone()
+                .map(|schedule| variant(Some(schedule), true)),
         }
     }
 
@@ -81,7 +108,7 @@ impl<'a> Planner<'a> {
         segment: &Segment,
         schedule: Option<Schedule>,
         legality: &Legality,
-        cpu_levels: usize,
+        is_hot: bool,
     ) -> Variant {
         let (module, options) = (self.module, self.options);
         let builds = |kind| options.devices.contains(&kind) && legality.missing.is_empty();
@@ -97,8 +124,6 @@ impl<'a> Planner<'a> {
         }
         // With no device that shares the host's memory, the CPU's form runs only under `if`.
         let runs_on_cpu = options.devices.iter().any(|kind| !kind.has_own_memory());
-        let cpu_levels =
-            if !runs_on_cpu { 1 } else { cpu_levels.min(if schedule.is_some() { 3 } else { 2 }) };
         let mut cpu = Vec::new();
         let mut kernels = Vec::new();
         for (suits, mapping) in mappings {
@@ -110,7 +135,7 @@ impl<'a> Planner<'a> {
                     analysis,
                     segment,
                     schedule.as_ref(),
-                    cpu_levels,
+                    is_hot && runs_on_cpu,
                     options.debug_info,
                 );
             }
@@ -132,6 +157,7 @@ impl<'a> Planner<'a> {
                 }
                 Some((_, Mapping::Transposing(_))) => (Layout::Flat, [1, TILE / TILE_ROWS, 1]),
                 Some((_, Mapping::Teams { .. })) => (Layout::Rows, [1; 3]),
+                Some((_, Mapping::Columns)) => (Layout::Blocks, [1; 3]),
             };
             let block = gpu::block_of(mapping.as_ref()).unwrap_or_default();
             let merges = |schedule: &Schedule| {

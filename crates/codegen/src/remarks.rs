@@ -61,7 +61,7 @@ fn describe_schedule(
         text.extend(reductions(band).into_iter().chain(tests(analysis, band)));
     };
     match usual {
-        Mapping::Flat(_) | Mapping::Transposing(_) => {
+        Mapping::Flat(_) | Mapping::Columns | Mapping::Transposing(_) => {
             describe(&schedule.band, &|rank, position| {
                 let levels = ["gang, vector", "gang, worker", "gang"][rank.min(2)];
                 match usual.jam().factor(position) {
@@ -78,6 +78,19 @@ fn describe_schedule(
                 .inner
                 .iter()
                 .for_each(|band| describe(band, &|_, _| format!("vector({width})")));
+        }
+    }
+    if matches!(usual, Mapping::Flat(_))
+        && schedule.mappings.iter().any(|(_, it)| matches!(it, Mapping::Teams { .. }))
+    {
+        for band in &schedule.inner {
+            let text =
+                "split among threads if the loops around it are short, else in order".to_owned();
+            texts.extend(
+                band.loops
+                    .iter()
+                    .map(|index| (*index, [vec![text.clone()], reductions(band)].concat())),
+            );
         }
     }
     if let Mapping::Transposing(loads) = usual {
@@ -108,6 +121,11 @@ pub fn describe(analysis: &Analysis, segments: &[Segment], diagnostics: &mut Vec
             vec![format!("matrix product of {left} and {right}, in tiles if it is large")],
         );
     }
+    let unrolled =
+        analysis.unrolled.iter().filter(|at| at.line > 0 && !at.file.starts_with("/usr/"));
+    diagnostics.extend(unrolled.map(|location| {
+        Diagnostic::remark(location, "loop: sequential: it is short, and unrolled")
+    }));
     let is_gangs =
         |index: usize| analysis.tree.loops[index].hint.as_ref().is_some_and(|hint| hint.over_gangs);
     let is_among_gangs = |index| analysis.tree.outward(Some(index)).any(is_gangs);

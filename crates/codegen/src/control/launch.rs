@@ -6,7 +6,7 @@ use crate::emit::kernel::{encode, output_offsets};
 use crate::emit::{Copier, private};
 use crate::gpu;
 use crate::plan::Variant;
-use crate::schedule::{Band, Mapping, Schedule, Suits};
+use crate::schedule::{Band, COLUMNS, Mapping, Schedule, Suits};
 use crate::segment::{Segment, is_shared_field, shared_fields};
 use gangway_abi::{Launch, PRIVATE_SLOT, RESERVED_SLOTS, entry};
 use gangway_llvm::{Builder, Type, Value};
@@ -107,8 +107,12 @@ impl Host<'_> {
         };
         let extents = match plan {
             None => [Value::i64(1); 3],
-            Some((Schedule { band, .. }, Mapping::Teams { jam, .. })) => {
-                let lanes = jam.lanes() as i64;
+            Some((Schedule { band, .. }, mapping @ (Mapping::Teams { .. } | Mapping::Columns))) => {
+                let lanes = if let Mapping::Columns = mapping {
+                    COLUMNS.into()
+                } else {
+                    mapping.jam().lanes() as i64
+                };
                 let rows = b.udiv(
                     b.add(extent(band, &band.order), Value::i64(lanes - 1)),
                     Value::i64(lanes),

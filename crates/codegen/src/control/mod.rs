@@ -124,6 +124,7 @@ pub fn define(
         copier.function(&host);
     }
     function.strip_debug_info();
+    function.add_attributes(&["optsize", "noinline"]);
 }
 
 impl Host<'_> {

@@ -15,7 +15,7 @@ use crate::emit::private::{self, Private, Tallies};
 use crate::emit::product::FromProduct;
 use crate::emit::tile::Tiler;
 use crate::emit::{self, Copier, Kernel};
-use crate::schedule::{Mapping, Schedule, TALLY_BYTES, TILE, TILE_ROWS, WARP};
+use crate::schedule::{COLUMNS, Mapping, Schedule, TALLY_BYTES, TILE, TILE_ROWS, WARP};
 use crate::segment::Segment;
 use gangway_llvm::{Builder, Function, Module, Type, Value};
 use gangway_middle::analysis::Analysis;
@@ -40,6 +40,7 @@ pub fn block_of(mapping: Option<&Mapping>) -> Option<[u32; 2]> {
     match mapping {
         Some(Mapping::Teams { width, .. }) => Some(team_block(*width)),
         Some(Mapping::Transposing(_)) => Some([TILE, TILE_ROWS]),
+        Some(Mapping::Columns) => Some([COLUMNS; 2]),
         Some(Mapping::Flat(_)) => None,
         None => Some([1, 1]),
     }
@@ -84,7 +85,7 @@ pub fn kernel(
     let is_emulated = target == Target::Emulator;
     // Threads of a team read each other's stores, which `noalias` would let LLVM hide.
     let is_kept = |base: &Value| {
-        !matches!(plan, Some((_, Mapping::Teams { .. })))
+        !matches!(plan, Some((_, Mapping::Teams { .. } | Mapping::Columns)))
             || !analysis.accesses.all.iter().any(|it| it.base == *base && it.writes)
     };
     let unaliased: Vec<_> = plan
@@ -181,7 +182,8 @@ fn parallel(gpu: &Gpu, kernel: &Kernel, copier: &Copier, schedule: &Schedule, ma
             private::merge_arrays(copier, schedule);
             state
         }
-        Mapping::Teams { width, jam } => team::run(gpu, copier, schedule, *width, jam),
+        Mapping::Teams { width, jam } => team::run(gpu, copier, schedule, [*width, 0], jam),
+        Mapping::Columns => team::run(gpu, copier, schedule, [COLUMNS, 1], &mapping.jam()),
     };
     if !state.is_empty() {
         reduce::across_grid(gpu, kernel, copier, &accumulators, &state);

@@ -1,10 +1,10 @@
 //! Combines partial results across a warp, a block and the grid, in an order that the launch's
 //! shape alone decides.
 
-use super::primitives::Gpu;
+use super::primitives::{Gpu, Id};
 use crate::emit::accumulate::{SLOT_BYTES, load_state, state_at, store_state};
 use crate::emit::{Accumulators, Copier, Kernel};
-use crate::schedule::WARP;
+use crate::schedule::{COLUMNS, WARP};
 use gangway_abi::PARTIALS_OFFSET;
 use gangway_llvm::{AtomicOp, Type, Value};
 
@@ -47,6 +47,24 @@ pub fn across_block(gpu: &Gpu, accumulators: &Accumulators, state: &[Value]) -> 
     );
     gpu.barrier();
     across_lanes(gpu, accumulators, everyone, WARP, &one_warps)
+}
+
+/// Each thread gets the total of its column of the block.
+pub fn down_columns(gpu: &Gpu, accumulators: &Accumulators, state: &[Value]) -> Vec<Value> {
+    let (b, side) = (gpu.b, Value::i64(COLUMNS.into()));
+    if state.is_empty() {
+        return Vec::new();
+    }
+    let all = gpu.shared(u64::from(COLUMNS * COLUMNS) * (state.len() * SLOT_BYTES) as u64);
+    let of_row = |row| state_at(b, all, b.add(b.mul(row, side), gpu.id(Id::Thread, 0)), state);
+    store_state(b, state, of_row(gpu.id(Id::Thread, 1)));
+    gpu.barrier();
+    let total =
+        b.count([Value::i64(0), side, Value::i64(1)], &accumulators.identity(), |row, total| {
+            accumulators.combine(&total, &load_state(b, state, of_row(row)))
+        });
+    gpu.barrier();
+    total
 }
 
 /// The block that finishes last adds up every block's total, and one of its threads ends the kernel.

@@ -7,9 +7,9 @@ use super::primitives::{Gpu, Id};
 use super::reduce;
 use crate::emit::tile::{NO_UNROLLING, Point, Tiler};
 use crate::emit::{Copier, Pass, Rules, Unchanged};
-use crate::schedule::{Band, Jam, Schedule, WARP};
+use crate::schedule::{Band, Jam, Schedule, WARP, is_straight};
 use gangway_llvm::{Type, Value};
-use gangway_middle::analysis::{Analysis, Node, has_no_effect};
+use gangway_middle::analysis::has_no_effect;
 use gangway_middle::hint;
 
 #[derive(Clone, Copy)]
@@ -17,6 +17,8 @@ struct Team<'a> {
     gpu: &'a Gpu<'a>,
     /// Either part of a warp, or the whole block.
     width: u32,
+    /// The axis of the block that the team lies along. Along y, it is a column of the block.
+    axis: usize,
     bands: &'a [Band],
     /// If all the teams of a warp take the same path: whether this one's iteration is a real one.
     /// One past the end goes through the motions of the last, and changes nothing.
@@ -25,7 +27,7 @@ struct Team<'a> {
 
 impl Team<'_> {
     fn is_leader(&self) -> Value {
-        self.gpu.b.equal(self.gpu.id(Id::Thread, 0), Value::i64(0))
+        self.gpu.b.equal(self.gpu.id(Id::Thread, self.axis), Value::i64(0))
     }
 
     fn leaders_lane(&self) -> Value {
@@ -43,7 +45,7 @@ impl Team<'_> {
 
     fn meet(&self) {
         match self.width {
-            ..=WARP => self.gpu.meet(self.mask()),
+            ..=WARP if self.axis == 0 => self.gpu.meet(self.mask()),
             _ => self.gpu.barrier(),
         }
     }
@@ -52,7 +54,7 @@ impl Team<'_> {
     /// they `may_repeat`, the last batch is filled up with iterations whose results are dropped.
     fn split(&self, tiler: &Tiler, state: &[Value], batch: i64, may_repeat: bool) -> Vec<Value> {
         let (b, band) = (self.gpu.b, tiler.band);
-        let (first, width) = (self.gpu.id(Id::Thread, 0), i64::from(self.width));
+        let (first, width) = (self.gpu.id(Id::Thread, self.axis), i64::from(self.width));
         let total = b.select(
             self.is_real.unwrap_or(Value::bool(true)),
             tiler.total(&band.order),
@@ -183,7 +185,7 @@ impl Rules for Team<'_> {
             &tiler,
             &identity.repeat(copier.lanes()),
             batch,
-            self.width < WARP && !writes,
+            self.width < WARP && self.axis == 0 && !writes,
         );
         if writes {
             self.meet();
@@ -191,6 +193,7 @@ impl Rules for Team<'_> {
         for lane in 0..copier.lanes() {
             let own = &own[lane * identity.len()..][..identity.len()];
             let total = match self.width {
+                _ if self.axis == 1 => reduce::down_columns(self.gpu, &accumulators, own),
                 ..=WARP => {
                     reduce::across_lanes(self.gpu, &accumulators, self.mask(), self.width, own)
                 }
@@ -203,34 +206,28 @@ impl Rules for Team<'_> {
     }
 }
 
-/// Whether every team runs the same instructions, its shares of the inner bands aside.
-fn is_straight(analysis: &Analysis, schedule: &Schedule) -> bool {
-    let found = &analysis.tree.loops[schedule.band.loops[schedule.band.loops.len() - 1]];
-    found.nodes[1..].iter().all(|node| match *node {
-        Node::Loop(index) => schedule.inner.iter().any(|band| band.loops[0] == index),
-        Node::Block(block) => {
-            let is_plain = |at: Value| !(at.may_write() && at.is_used()) || hint::is_hint(at);
-            block.successors().len() == 1 && block.instructions().into_iter().all(is_plain)
-        }
-    })
-}
-
 /// Runs the band, one iteration to a team or several in lockstep. Returns each thread's state.
-pub fn run(gpu: &Gpu, copier: &Copier, schedule: &Schedule, width: u32, jam: &Jam) -> Vec<Value> {
+pub fn run(
+    gpu: &Gpu,
+    copier: &Copier,
+    schedule: &Schedule,
+    [width, axis]: [u32; 2],
+    jam: &Jam,
+) -> Vec<Value> {
     let (b, band) = (gpu.b, &schedule.band);
-    let team = Team { gpu, width, bands: &schedule.inner, is_real: None };
+    let team = Team { gpu, width, axis: axis as usize, bands: &schedule.inner, is_real: None };
     let tiler = Tiler { copier, band, rules: &team };
     let (total, lanes) = (tiler.total(&band.order), Value::i64(jam.lanes() as i64));
-    let per_block = b.mul(gpu.id(Id::BlockSize, 1), lanes);
+    let per_block = b.mul(gpu.id(Id::BlockSize, 1 - team.axis), lanes);
     let places =
         [b.mul(gpu.id(Id::Block, 0), per_block), total, b.mul(gpu.id(Id::GridSize, 0), per_block)];
     let identity = tiler.accumulators().identity();
     let state = b.count_with(NO_UNROLLING, places, &identity, |place, state| {
-        let number = b.add(place, b.mul(gpu.id(Id::Thread, 1), lanes));
+        let number = b.add(place, b.mul(gpu.id(Id::Thread, 1 - team.axis), lanes));
         let is_real = b.less(number, total);
         let point =
             |number| Point { is_opaque: true, ..tiler.moved(&tiler.origin(), &band.order, number) };
-        if width < WARP && is_straight(copier.analysis, schedule) {
+        if width < WARP && is_straight(copier.analysis, band, &schedule.inner) {
             let team = Team { is_real: Some(is_real), ..team };
             let left = Tiler { rules: &team, ..tiler }
                 .one(&point(b.select(is_real, number, place)), &state);

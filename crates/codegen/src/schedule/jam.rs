@@ -3,8 +3,8 @@
 //! Their loads then overlap in time, and those that they have in common are made once.
 
 use super::band::{Band, following, following_index};
-use gangway_llvm::Value;
-use gangway_middle::analysis::{Analysis, Flow, has_no_effect};
+use gangway_llvm::{Opcode, Value};
+use gangway_middle::analysis::{Access, Analysis, Flow, has_no_effect};
 use std::collections::HashSet;
 use std::rc::Rc;
 
@@ -64,12 +64,17 @@ struct Body<'a> {
 impl<'a> Body<'a> {
     fn new(analysis: &'a Analysis, band: &'a Band) -> Self {
         let innermost = &analysis.tree.loops[band.loops[band.loops.len() - 1]];
-        let size = |at: Value| {
-            if at.callee().is_some_and(|callee| !callee.is_intrinsic()) && !has_no_effect(at) {
-                40
-            } else {
-                1
-            }
+        // Index arithmetic is mostly shared or folded away.
+        let size = |at: Value| match at.callee() {
+            _ if has_no_effect(at) => 0,
+            Some(callee) if !callee.is_intrinsic() => 40,
+            _ if at.is(Opcode::LLVMSRem) || at.is(Opcode::LLVMSDiv) => 10,
+            _ => usize::from(
+                !at.is_offset()
+                    && !at.is(Opcode::LLVMSExt)
+                    && !at.is(Opcode::LLVMZExt)
+                    && !at.is_terminator(),
+            ),
         };
         let instructions = analysis.tree.instructions(band.loops[0]).into_iter().map(size).sum();
         Self { analysis, band, instructions, has_loops: innermost.children().next().is_some() }
@@ -118,18 +123,33 @@ impl<'a> Body<'a> {
 /// For a GPU thread of a band without inner loops: enough loads in flight to fill the memory bus.
 pub fn for_streaming(analysis: &Analysis, band: &Band) -> Jam {
     let body = Body::new(analysis, band);
-    let loads = analysis.accesses_in(band.loops[0]).filter(|access| !access.writes);
-    let loaded_bytes: i64 = loads.filter_map(|access| access.bytes.as_ref()?.as_constant()).sum();
-    let factor = match body.instructions {
-        _ if body.has_loops => 1,
-        0..50 if (1..8).contains(&loaded_bytes) => 8,
-        0..150 => 4,
-        150..300 => 2,
-        _ => 1,
-    };
     // Loops past the third share z with it, and so have no neighbours along it.
     let axes = if band.order.len() > 3 { 2 } else { band.order.len() };
-    let axis = (1..axes).rev().find(|axis| body.is_long(band.order[*axis], factor)).unwrap_or(0);
+    let axis = (1..axes).rev().find(|axis| body.is_long(band.order[*axis], 4)).unwrap_or(0);
+    let loads: Vec<_> = analysis
+        .accesses_in(band.loops[0])
+        .filter(|access| !access.writes && access.offset.as_constant().is_none())
+        .collect();
+    let loaded_bytes: i64 =
+        loads.iter().filter_map(|access| access.bytes.as_ref()?.as_constant()).sum();
+    let is_loaded_by_next = |load: &&Access| {
+        let next = load
+            .offset
+            .split(band.loops[band.order[axis]] as u32)
+            .map(|(step, _)| &load.offset + &step);
+        loads.iter().any(|other| other.base == load.base && Some(&other.offset) == next.as_ref())
+    };
+    let factor = match (body.instructions, axis > 0 && loads.iter().any(is_loaded_by_next)) {
+        _ if body.has_loops => 1,
+        (0..40, _) if (1..8).contains(&loaded_bytes) => 8,
+        (0..200, true) => 4,
+        (0..400, true) => 2,
+        // One iteration's loads are enough.
+        _ if loaded_bytes >= 48 => 1,
+        (0..80, _) => 4,
+        (0..200, _) => 2,
+        _ => 1,
+    };
     let mut factors = [1; 3];
     factors[axis] = factor;
     body.jam(&factors, |_| true)
@@ -144,25 +164,31 @@ pub fn for_reuse(analysis: &Analysis, band: &Band, alone: u32, pair: [u32; 2]) -
         && body.shares_loads(band.order[1]);
     match body.instructions {
         _ if !body.has_loops => Jam::default(),
-        0..100 if is_pair => body.jam(&pair, |_| true),
-        0..250 => body.jam(&[alone], |position| body.shares_loads(position)),
+        0..60 if is_pair => body.jam(&pair, |_| true),
+        0..150 => body.jam(&[alone], |position| body.shares_loads(position)),
         _ => Jam::default(),
     }
 }
 
+/// Whether an inner loop reads data that is new in each of its iterations and of the band's.
+pub fn streams(analysis: &Analysis, band: &Band) -> bool {
+    let moving = following_index(analysis, band.loops[band.order[0]]);
+    let is_new = |access: &Access| {
+        let inner = access.within.filter(|inner| !band.loops.contains(inner));
+        moving.contains(&access.instruction)
+            && inner.is_some_and(|inner| {
+                analysis.tree.loops[inner].counted.is_none()
+                    || following_index(analysis, inner).contains(&access.instruction)
+            })
+    };
+    analysis.accesses_in(band.loops[0]).any(is_new)
+}
+
 /// For a team that splits the inner loops of a single loop: rows that share their loads.
 pub fn for_teams(analysis: &Analysis, band: &Band) -> Jam {
-    let factor = if Body::new(analysis, band).instructions < 100 { 8 } else { 4 };
-    let mut loads =
-        analysis.accesses_in(band.loops[0]).filter(|access| access.within != Some(band.loops[0]));
-    let moving = following_index(analysis, band.loops[0]);
+    let factor = if Body::new(analysis, band).instructions < 70 { 8 } else { 4 };
     // Rows that each stream their own data gain little from more than a few.
-    let streams = loads.any(|access| {
-        moving.contains(&access.instruction)
-            && access
-                .within
-                .is_some_and(|inner| following_index(analysis, inner).contains(&access.instruction))
-    });
+    let streams = streams(analysis, band);
     if band.loops.len() == 1 {
         for_reuse(analysis, band, if streams { 2 } else { factor }, [1, 1])
     } else {
@@ -173,5 +199,5 @@ pub fn for_teams(analysis: &Analysis, band: &Band) -> Jam {
 /// For a CPU thread whose loads run along the second closest loop: a cache line of each.
 pub fn for_transposing(analysis: &Analysis, band: &Band) -> Jam {
     let body = Body::new(analysis, band);
-    if body.instructions < 60 { body.jam(&[4, 8], |_| true) } else { Jam::default() }
+    if body.instructions < 30 { body.jam(&[4, 8], |_| true) } else { Jam::default() }
 }

@@ -11,7 +11,7 @@ pub use product::Product;
 
 use band::{stride_cost, weight};
 use gangway_llvm::{AtomicOp, Opcode, Type, Value};
-use gangway_middle::analysis::{Access, Analysis, Assumption};
+use gangway_middle::analysis::{Access, Analysis, Assumption, Node};
 use gangway_middle::hint::Hint;
 use indexmap::IndexSet;
 
@@ -20,6 +20,8 @@ const BLOCK: u32 = 256;
 /// The side of a tile that a block transposes, and the rows of threads that do it.
 pub const TILE: u32 = 32;
 pub const TILE_ROWS: u32 = 8;
+/// The side of a block whose columns are teams.
+pub const COLUMNS: u32 = 16;
 /// Splitting an outer loop saves synchronising, which is worth this much more memory traffic.
 const PREFER_OUTER: f64 = 2.0;
 /// About the threads that keep a large card busy.
@@ -32,6 +34,9 @@ pub enum Mapping {
     Flat(Jam),
     /// `width` threads share an iteration, and split the schedule's inner bands.
     Teams { width: u32, jam: Jam },
+    /// A block's columns are the teams, so that neighbouring threads have neighbouring iterations
+    /// of the band and not of the inner ones.
+    Columns,
     /// As `Flat`, but these loads go through a tile in shared memory.
     Transposing(Vec<Value>),
 }
@@ -44,7 +49,7 @@ impl Mapping {
     pub fn jam(&self) -> Jam {
         match self {
             Self::Flat(jam) | Self::Teams { jam, .. } => jam.clone(),
-            Self::Transposing(_) => Jam::default(),
+            Self::Columns | Self::Transposing(_) => Jam::default(),
         }
     }
 }
@@ -131,6 +136,18 @@ fn splittable(finder: Finder, band: &Band) -> (Vec<Band>, f64) {
     }
 }
 
+/// Whether every iteration of a band runs the same instructions, those of its inner bands aside.
+pub fn is_straight(analysis: &Analysis, band: &Band, inner: &[Band]) -> bool {
+    let found = &analysis.tree.loops[band.loops[band.loops.len() - 1]];
+    found.nodes[1..].iter().all(|node| match *node {
+        Node::Loop(index) => inner.iter().any(|band| band.loops[0] == index),
+        Node::Block(block) => {
+            let is_plain = |at: Value| !(at.may_write() && at.is_used()) || Hint::of(at).is_some();
+            block.successors().len() == 1 && block.instructions().into_iter().all(is_plain)
+        }
+    })
+}
+
 fn mappings(
     analysis: &Analysis,
     band: &Band,
@@ -180,7 +197,20 @@ fn mappings(
             least_inner: Some(WARP.into()),
             ..Suits::default()
         };
-        return [long_rows, vec![(few_rows, Mapping::teams(WARP))], flat].concat();
+        let has_memory =
+            analysis.scopes.values().flatten().any(|scope| analysis.tree.encloses(root, *scope));
+        // Each value that a column reduces takes 4 KiB of shared memory.
+        let reduced: usize = inner.iter().map(|band| 2 * band.parallel.carried.len()).sum();
+        if has_memory || reduced > 8 || !is_straight(analysis, band, inner) {
+            return [long_rows, vec![(few_rows, Mapping::teams(WARP))], flat].concat();
+        }
+        // Rows that each read their own column gain nothing from a team's lockstep.
+        let streams = jam::streams(analysis, band);
+        long_rows.truncate(if streams { 1 } else { 2 });
+        long_rows[0].0.most_rows = Some(BUSY_THREADS / i64::from(BLOCK));
+        let columns =
+            Suits { most_rows: Some(2 * BUSY_THREADS), least_inner: Some(64), ..Suits::default() };
+        return [long_rows, vec![(columns, Mapping::Columns)], flat].concat();
     }
     // Rows whose lengths come from memory are those of a sparse matrix or a graph, and short.
     let is_loaded = |band: &Band| {

@@ -24,6 +24,7 @@ pub use tree::{Loop, LoopTree, Node, location_of, loops_among};
 use crate::hint;
 use crate::prepare::{self, Callees, Inputs};
 use crate::region::{Region, RegionInfo};
+use gangway_directives::diagnostic::Location;
 use gangway_directives::unit::Order;
 use gangway_llvm::{Function, Module, Value};
 use std::cell::OnceCell;
@@ -41,6 +42,8 @@ pub struct Analysis {
     pub scopes: HashMap<Value, Option<usize>>,
     /// By loop; see [`Symbols::last_iteration`].
     pub last_iterations: Vec<Option<Polynomial>>,
+    /// The loops that are gone from the tree.
+    pub unrolled: Vec<Location>,
     guards: Vec<guards::Guard>,
     verdicts: Vec<OnceCell<Verdict>>,
 }
@@ -106,6 +109,7 @@ fn is_count(value: Value) -> bool {
 impl Analysis {
     pub fn new(module: &Module, region: &Region, callees: &mut Callees) -> Self {
         let (function, inputs) = prepare::prepare(module, region, callees);
+        let unrolled = prepare::short_loops(module, function);
         settle_tentative_results(module, function, &inputs);
         prepare::finish(module, function);
         let tree = LoopTree::new(module, function);
@@ -134,6 +138,7 @@ impl Analysis {
             accesses,
             scopes,
             last_iterations,
+            unrolled,
             guards,
             verdicts,
         }

@@ -5,9 +5,11 @@ mod callees;
 mod gangs;
 mod inputs;
 mod promote;
+mod unroll;
 
 pub use callees::{Callees, program_variables};
 pub use inputs::{Input, Inputs, Origin};
+pub(crate) use unroll::short_loops;
 
 use crate::hint;
 use crate::region::Region;

@@ -1,0 +1,80 @@
+//! Unrolls the short loops inside a nest: a stencil's taps, a vector's components.
+//!
+//! Their small arrays then become registers, and the loops around them become plain enough to
+//! vectorise and to run in lockstep.
+
+use super::simplify;
+use crate::analysis::LoopTree;
+use crate::hint::{self, Hint};
+use gangway_directives::diagnostic::Location;
+use gangway_directives::unit::Order;
+use gangway_llvm::{Function, Module, Value};
+
+const MOST_ITERATIONS: i64 = 12;
+const MOST_INSTRUCTIONS: usize = 700;
+
+fn is_short(tree: &LoopTree, index: usize) -> bool {
+    let found = &tree.loops[index];
+    let Some(trip) = found.counted.as_ref().and_then(|counted| counted.trip.as_int()) else {
+        return false;
+    };
+    let is_parallel = |index: usize| {
+        tree.loops[index].hint.as_ref().is_some_and(|hint| hint.order != Order::Sequential)
+    };
+    let is_gangs = found.hint.as_ref().is_some_and(|hint| hint.levels.gang && !hint.collapsed);
+    // A loop with a directive of its own stays, unless one around it gives the threads their work.
+    let is_spare = !is_parallel(index)
+        || (!is_gangs
+            && tree.outward(found.parent).any(|outer| {
+                is_parallel(outer)
+                    && tree.loops[outer].hint.as_ref().is_some_and(|hint| !hint.over_gangs)
+            }));
+    let instructions = tree.instructions(index);
+    let reduces_array = found
+        .preheader
+        .instructions()
+        .into_iter()
+        .any(|at| matches!(Hint::of(at), Some(Hint::ArrayReduction(_))));
+    (1..=MOST_ITERATIONS).contains(&trip)
+        && found.parent.is_some()
+        && found.children().next().is_none()
+        && is_spare
+        && !reduces_array
+        && instructions.len() * trip as usize <= MOST_INSTRUCTIONS
+        && !instructions.iter().any(|at| at.is_alloca())
+}
+
+/// Returns where the loops were.
+pub fn short_loops(module: &Module, function: Function) -> Vec<Location> {
+    let mut unrolled = Vec::new();
+    let mut left = usize::MAX;
+    loop {
+        let tree = LoopTree::provisional(module, function);
+        let short: Vec<_> = (0..tree.loops.len()).filter(|index| is_short(&tree, *index)).collect();
+        if short.is_empty() || tree.loops.len() >= left {
+            return unrolled;
+        }
+        left = tree.loops.len();
+        for (index, found) in tree.loops.iter().enumerate() {
+            let property = if short.contains(&index) {
+                "llvm.loop.unroll.full"
+            } else {
+                "llvm.loop.unroll.disable"
+            };
+            let latches =
+                found.header.predecessors().into_iter().filter(|from| found.blocks.contains(from));
+            latches.for_each(|latch| latch.terminator().set_loop_property(property));
+            if short.contains(&index) {
+                let is_loops = |at: &Value| matches!(Hint::of(*at), Some(Hint::Loop(_)));
+                found.header.instructions().into_iter().filter(is_loops).for_each(hint::remove);
+                unrolled.push(found.location.clone());
+            }
+        }
+        function.run_passes("loop-unroll<no-partial;no-peeling;no-runtime;no-upperbound>");
+        function
+            .blocks()
+            .into_iter()
+            .for_each(|block| block.terminator().drop_metadata("llvm.loop"));
+        simplify(function);
+    }
+}
