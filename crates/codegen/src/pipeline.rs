@@ -181,6 +181,7 @@ pub fn compile(
         return None;
     }
     gangway_middle::fortran::finish(&module);
+    gangway_middle::openmp::apply_scalar_rules(&module, unit);
     checkpoint("regions", &module);
     let Generated { incomplete, ptx } = generate(&module, options, diagnostics)?;
     for (region, _) in &incomplete {

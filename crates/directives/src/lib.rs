@@ -5,4 +5,5 @@ pub mod directive;
 pub mod fortran_marker;
 pub mod marker;
 pub mod openacc;
+pub mod openmp;
 pub mod unit;

@@ -5,6 +5,7 @@ pub mod fortran;
 pub mod hint;
 pub mod library;
 mod lower;
+pub mod openmp;
 pub mod prepare;
 pub mod records;
 pub mod reduction;

@@ -106,6 +106,10 @@ impl Construct {
         // A region that a CPU kernel calls stays on the CPU.
         let on_device = on_device && cpu::running::current().is_none();
         let device = if on_device { select::current(place) } else { Device::Cpu(DeviceKind::Host) };
+        Self::begin_on(device, place, queue)
+    }
+
+    pub fn begin_on(device: Device, place: Place, queue: Queue) -> Box<Self> {
         // In an exit handler the thread's spares are gone.
         match SPARE.try_with(|spare| spare.borrow_mut().pop()) {
             Ok(Some(mut construct)) => {

@@ -109,9 +109,11 @@ fn is_count(value: Value) -> bool {
 impl Analysis {
     pub fn new(module: &Module, region: &Region, callees: &mut Callees) -> Self {
         let (function, inputs) = prepare::prepare(module, region, callees);
+        let observed = crate::openmp::answer_routines(module, function);
         let unrolled = prepare::short_loops(module, function);
         settle_tentative_results(module, function, &inputs);
         prepare::finish(module, function);
+        observed.restrain_loops(module, function);
         let tree = LoopTree::new(module, function);
         let mut symbols = Symbols::new(&tree);
         let accesses = Accesses::find(module, function, &tree, &mut symbols);

@@ -1,7 +1,7 @@
 //! Simplified copies of the functions that regions call, and their inlining.
 
 use super::{mark_remaining_scopes, simplify};
-use crate::{hint, library, routines};
+use crate::{hint, library, openmp, routines};
 use gangway_llvm::{Function, Linkage, Module, Opcode, Value};
 use indexmap::IndexSet;
 use std::collections::HashMap;
@@ -76,9 +76,11 @@ impl Callees {
         mark_remaining_scopes(module, function);
         let instructions = function.instructions();
         let needs_region = !program_variables(function).is_empty()
-            || instructions
-                .iter()
-                .any(|at| hint::is_hint(*at) || at.callee_name() == library::ON_DEVICE);
+            || instructions.iter().any(|at| {
+                hint::is_hint(*at)
+                    || at.callee_name() == library::ON_DEVICE
+                    || openmp::is_answered(*at)
+            });
         let copy = Copy { function, size: instructions.len(), needs_region };
         self.copies.insert(function, Some(copy));
         (function, Some(copy))
@@ -90,6 +92,7 @@ impl Callees {
             invoke.invoke_to_call();
         }
         caller.remove_unreachable_blocks();
+        openmp::serialise(module, caller);
         let instructions = caller.instructions();
         let (mut size, mut changed) = (instructions.len(), false);
         for call in instructions {

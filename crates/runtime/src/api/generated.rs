@@ -56,7 +56,11 @@ pub unsafe fn unregister(module: *const Module) {
 pub unsafe fn begin(site: *const Site, on_device: i64, queue: i64) -> Handle {
     // SAFETY: the entry's contract.
     let place = unsafe { place(site) };
-    let construct = Construct::begin(place, on_device != 0, Queue::named(queue, place));
+    let queue = Queue::named(queue, place);
+    let construct = match on_device {
+        0 | 1 => Construct::begin(place, on_device != 0, queue),
+        code => Construct::begin_on(super::openmp::chosen(code, place), place, queue),
+    };
     Handle(Box::into_raw(construct).cast())
 }
 

@@ -12,6 +12,7 @@
 mod fortran;
 mod generated;
 mod openacc;
+mod openmp;
 
 use crate::error::Place;
 use gangway_abi::{Kernel, Launch, Module, Operand, Product, Site};
@@ -184,4 +185,26 @@ exports! {
         (to: usize, from: usize, bytes: usize, to_number: c_int, from_number: c_int);
     acc_memcpy_d2d_async = data::memcpy_d2d_async,
         (to: usize, from: usize, bytes: usize, to_number: c_int, from_number: c_int, queue: c_int);
+
+    __gangway_require_shared_memory = openmp::require_shared_memory, ();
+    __gangway_device_number = openmp::device_number, (code: i64) -> c_int;
+    omp_get_num_devices = openmp::get_num_devices, () -> c_int;
+    omp_get_initial_device = openmp::get_num_devices, () -> c_int;
+    omp_get_device_num = openmp::get_num_devices, () -> c_int;
+    omp_target_alloc = openmp::alloc, (bytes: usize, number: c_int) -> usize;
+    omp_target_free = openmp::free, (device: usize, number: c_int);
+    omp_get_mapped_ptr = openmp::get_mapped_ptr, (host: usize, number: c_int) -> usize;
+    omp_target_is_present = openmp::is_present, (host: usize, number: c_int) -> c_int;
+    omp_target_is_accessible = openmp::is_accessible,
+        (host: usize, bytes: usize, number: c_int) -> c_int;
+    omp_target_associate_ptr = openmp::associate,
+        (host: usize, device: usize, bytes: usize, offset: usize, number: c_int) -> c_int;
+    omp_target_disassociate_ptr = openmp::disassociate, (host: usize, number: c_int) -> c_int;
+    omp_target_memcpy = openmp::memcpy,
+        (to: usize, from: usize, bytes: usize, to_offset: usize, from_offset: usize,
+         to_number: c_int, from_number: c_int) -> c_int;
+    omp_target_memcpy_rect = openmp::memcpy_rect,
+        (to: usize, from: usize, element_bytes: usize, rank: c_int, volume: *const usize,
+         to_offsets: *const usize, from_offsets: *const usize, to_extents: *const usize,
+         from_extents: *const usize, to_number: c_int, from_number: c_int) -> c_int;
 }
