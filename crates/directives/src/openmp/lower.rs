@@ -51,7 +51,7 @@ impl Plan {
         }
     }
 
-    /// A plan whose condition is `device`: one of `gangway_abi::entry::openmp_device`, or zero.
+    /// A plan whose condition is `device`: one of [`super::device_code`].
     fn on_device(directive: &Directive, kind: Kind, device: Value) -> Self {
         let mut plan = Self::new(directive, kind);
         plan.construct.condition = Some(plan.slot(device));

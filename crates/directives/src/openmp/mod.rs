@@ -21,6 +21,14 @@ use crate::openacc::token::{Source, Tokens};
 /// `void (void)`: a front end calls it at the start of a `critical` region in device code.
 pub const EXCLUSIVE: &str = "__gangway_mark_exclusive";
 
+/// The values of a construct's condition that choose its device. Zero is one thread of the host.
+pub mod device_code {
+    pub const DEFAULT: i64 = 2;
+    pub const INITIAL: i64 = 3;
+    /// A device's number is added to this.
+    pub const NUMBERED: i64 = 1 << 32;
+}
+
 #[derive(Debug, Clone)]
 pub struct Directive {
     /// For messages, such as `target teams`.

@@ -181,7 +181,7 @@ pub fn body_after(source: &Source, mut at: usize) -> Option<usize> {
     source.is(at, b'{').then_some(at)
 }
 
-fn closing_angle(source: &Source, mut at: usize) -> Option<usize> {
+pub fn closing_angle(source: &Source, mut at: usize) -> Option<usize> {
     let mut depth = 0;
     while !ends_head(source.kind(at)) {
         depth += i32::from(source.is(at, b'<')) - i32::from(source.is(at, b'>'));

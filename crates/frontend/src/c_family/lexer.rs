@@ -18,7 +18,7 @@ pub enum Kind {
     Operator,
     /// A whole line that starts with `#`.
     HashLine,
-    /// A [`Self::HashLine`] that holds an OpenACC directive.
+    /// A [`Self::HashLine`] that holds a directive.
     Directive,
     End,
 }

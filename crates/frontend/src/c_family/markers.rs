@@ -11,6 +11,7 @@ use super::types::{self, Type};
 use gangway_directives::diagnostic::Location;
 use gangway_directives::directive::{Count, Dimension, Expression, Plan, Value, Variable};
 use gangway_directives::marker::{BEGIN, END, END_SCOPE, OPERAND, SECTION, VALUE};
+use gangway_directives::openmp::EXCLUSIVE;
 use gangway_directives::unit::{Kind, Role};
 
 /// How many array dimensions C's type codes see through. Each costs compile time, and only a
@@ -33,8 +34,13 @@ pub fn prelude(language: Language) -> String {
     let declare = |(name, parameters)| {
         format!("{linkage}void {name}({parameters}) __attribute__((__nothrow__));\n")
     };
+    let openmp = format!(
+        "{linkage}void {EXCLUSIVE}(void) __attribute__((__nothrow__));\n\
+         {linkage}void __gangway_require_shared_memory(void);\n\
+         {linkage}int __gangway_device_number(long long);\n"
+    );
     let helpers = if language == Language::Cxx { types::cxx_helpers() } else { String::new() };
-    format!("# 1 \"<gangway>\" 3\n{}{helpers}", markers.map(declare).concat())
+    format!("# 1 \"<gangway>\" 3\n{}{openmp}{helpers}", markers.map(declare).concat())
 }
 
 pub struct Writer<'a> {
@@ -70,14 +76,14 @@ impl<'a> Writer<'a> {
     }
 
     /// The user's expression, in parentheses.
-    fn quote(&self, expression: &Expression) -> String {
+    pub fn quote(&self, expression: &Expression) -> String {
         let Expression { text, location } = expression;
         let before = Location { column: location.column.saturating_sub(1), ..location.clone() };
         format!("{}({text}){}", self.at(&before), self.at(location))
     }
 
     /// The `|` refuses what is not an integer, which the cast alone would convert.
-    fn integer(&self, expression: &Expression) -> String {
+    pub fn integer(&self, expression: &Expression) -> String {
         format!("(long long)({}| 0){}", self.quote(expression), self.at(&expression.location))
     }
 
@@ -91,6 +97,17 @@ impl<'a> Writer<'a> {
 
     /// Statements that evaluate the plan's expressions and begin its construct.
     pub fn begin(&mut self, site: usize, plan: &Plan) -> &mut Self {
+        let is_conditional = matches!(plan.values.first(), Some(Value::Condition { .. }));
+        self.begin_guarded(site, plan, &|_| is_conditional.then(|| "__gangway_condition".into()))
+    }
+
+    /// `guard` gives the condition, if any, under which the operand at an index moves data.
+    pub fn begin_guarded(
+        &mut self,
+        site: usize,
+        plan: &Plan,
+        guard: &dyn Fn(usize) -> Option<String>,
+    ) -> &mut Self {
         self.write("{ ");
         for (slot, value) in plan.values.iter().enumerate() {
             self.value(site, slot, value);
@@ -102,9 +119,10 @@ impl<'a> Writer<'a> {
         for (index, (operand, variable)) in
             construct.operands.iter().zip(&plan.variables).enumerate()
         {
-            if construct.condition.is_some() && matches!(operand.role, Role::Data(_) | Role::Attach)
+            if let Some(guard) =
+                guard(index).filter(|_| matches!(operand.role, Role::Data(_) | Role::Attach))
             {
-                self.write("if (__gangway_condition) ");
+                self.write(&format!("if ({guard}) "));
             }
             let needs_length = variable.dimensions.is_empty() && construct.kind != Kind::Declare;
             self.operand(&format!("{site}, {index}"), variable, operand.role, needs_length);
@@ -171,7 +189,7 @@ impl<'a> Writer<'a> {
         code
     }
 
-    fn require(&mut self, variable: &Variable, condition: &str, complaint: &str) {
+    pub fn require(&mut self, variable: &Variable, condition: &str, complaint: &str) {
         let message =
             format!("'{}' {complaint}", variable.text).replace('\\', "\\\\").replace('"', "\\\"");
         let at = self.at(&variable.base.location);

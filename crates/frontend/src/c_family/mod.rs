@@ -13,6 +13,7 @@ mod walk;
 use gangway_directives::diagnostic::{Diagnostic, Location, Severity};
 use gangway_directives::unit::Unit;
 use source::Source;
+pub use source::has_offload;
 
 /// How deep statements, directives and braces may nest in a function that holds a directive.
 pub const MAX_NESTING: usize = 256;
@@ -76,7 +77,7 @@ pub fn rewrite(
     for line in &source.dropped {
         edits.replace(line.clone(), "");
     }
-    if !unit.constructs.is_empty() {
+    if !unit.constructs.is_empty() || source.directives.iter().any(|&at| source.is_openmp(at)) {
         let top = source.lines.after_first_marker();
         edits.insert(top, markers::prelude(language) + &source.lines.place(top).resume());
     }

@@ -63,14 +63,14 @@ impl Originals {
         location
     }
 
-    /// `expanded` is what follows `#pragma acc` on the preprocessed line at `place`.
+    /// `expanded` is what follows `#pragma acc` or `#pragma omp` on the preprocessed line at `place`.
     pub fn align(&mut self, place: Place, expanded: &[u8]) -> Alignment {
         let mut alignment = Alignment { whole: place.location(), tokens: Vec::new() };
         let Some((file, start)) = self.open(&alignment.whole) else { return alignment };
         let line = file.logical_line(start);
         let is =
             |index: usize, word: &[u8]| line.get(index).is_some_and(|t| file.spelling(t) == word);
-        if is(0, b"#") && is(1, b"pragma") && is(2, b"acc") && line.len() > 3 {
+        if is(0, b"#") && is(1, b"pragma") && (is(2, b"acc") || is(2, b"omp")) && line.len() > 3 {
             alignment.tokens = file.align(&line[3..], expanded);
         } else if let Some(first) = line.first() {
             // It came from `_Pragma`, perhaps through a macro.

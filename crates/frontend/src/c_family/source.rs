@@ -1,8 +1,10 @@
-//! Preprocessed text as tokens with matched brackets. Of the `#` lines, only OpenACC directives
-//! are tokens.
+//! Preprocessed text as tokens with matched brackets. Of the `#` lines, only directives are
+//! tokens: OpenACC's, and OpenMP's in a file that uses a device.
 
 use super::lexer::{Kind, Lexer, is_word_part};
 use super::lines::{Lines, Place};
+use gangway_directives::openmp;
+use memchr::{memchr, memmem};
 use std::ops::Range;
 
 #[derive(Clone, Copy)]
@@ -38,6 +40,17 @@ fn pragma(line: &[u8]) -> Option<(&[u8], &[u8])> {
     (word == b"pragma").then(|| first_word(rest))
 }
 
+/// Whether Clang's preprocessed output, where each pragma starts a line, has OpenMP for a device.
+pub fn has_offload(preprocessed: &[u8]) -> bool {
+    const START: &[u8] = b"#pragma omp ";
+    memmem::find_iter(preprocessed, START).any(|start| {
+        let (before, rest) = (&preprocessed[..start], &preprocessed[start + START.len()..]);
+        let line = &rest[..memchr(b'\n', rest).unwrap_or(rest.len())];
+        before.iter().rfind(|&&byte| byte != b' ').is_none_or(|&byte| byte == b'\n')
+            && openmp::asks_for_device(&String::from_utf8_lossy(line))
+    })
+}
+
 /// Whether Clang wants a loop straight after this pragma.
 fn is_loop_hint(name: &[u8], rest: &[u8]) -> bool {
     matches!(
@@ -59,6 +72,7 @@ impl<'a> Source<'a> {
             unmatched: None,
             tokens: Vec::new(),
         };
+        let offloads = keep_openmp && has_offload(text);
         let mut open = Vec::new();
         let mut loop_hints = Vec::new();
         for (kind, bytes) in Lexer::new(text) {
@@ -69,7 +83,7 @@ impl<'a> Source<'a> {
             }
             let line = &text[bytes.clone()];
             match pragma(line) {
-                Some((b"acc", _)) => {
+                Some((name, _)) if name == b"acc" || (offloads && name == b"omp") => {
                     // Markers will come between these hints and their loop.
                     source.dropped.append(&mut loop_hints);
                     source.directives.push(source.tokens.len());
@@ -146,7 +160,12 @@ impl<'a> Source<'a> {
         self.lines.place(self.bytes(index).start)
     }
 
-    /// What follows `#pragma acc`.
+    pub fn is_openmp(&self, index: usize) -> bool {
+        self.kind(index) == Kind::Directive
+            && matches!(pragma(&self.text[self.bytes(index)]), Some((b"omp", _)))
+    }
+
+    /// What follows `#pragma acc` or `#pragma omp`.
     pub fn directive_text(&self, index: usize) -> &'a [u8] {
         pragma(&self.text[self.bytes(index)]).map_or(&[], |(_, rest)| rest.trim_ascii())
     }

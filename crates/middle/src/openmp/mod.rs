@@ -13,3 +13,13 @@ pub(crate) use serial::serialise;
 
 /// The property of a region's body that says that `target` made it.
 const TARGET: &str = "gangway.target";
+
+// A construct's condition reaches the runtime unchanged.
+const _: () = {
+    use {
+        gangway_abi::entry::openmp_device as taken,
+        gangway_directives::openmp::device_code as given,
+    };
+    assert!(given::DEFAULT == taken::DEFAULT && given::INITIAL == taken::INITIAL);
+    assert!(given::NUMBERED == taken::NUMBERED);
+};

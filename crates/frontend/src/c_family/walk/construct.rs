@@ -11,6 +11,9 @@ use gangway_directives::unit::{Kind, Movement, Role};
 
 impl Walker<'_> {
     pub(super) fn directive(&mut self, at: usize, position: Position) -> Walk<Statement> {
+        if self.source.is_openmp(at) {
+            return self.openmp_directive(at, position);
+        }
         let Some(Directive { name, location, meaning }) = self.parse(at) else {
             return self.without_statement(at, position);
         };
@@ -44,14 +47,14 @@ impl Walker<'_> {
     }
 
     /// Goes on after a directive that neither is a statement nor has one.
-    fn without_statement(&mut self, at: usize, position: Position) -> Walk<Statement> {
+    pub(super) fn without_statement(&mut self, at: usize, position: Position) -> Walk<Statement> {
         match position {
             Position::InBlock => Ok(Statement::nothing(at + 1)),
             Position::Governed => self.statement(at + 1, position),
         }
     }
 
-    fn add_construct(&mut self, name: &str, plan: &Plan) -> usize {
+    pub(super) fn add_construct(&mut self, name: &str, plan: &Plan) -> usize {
         let mut construct = plan.construct.clone();
         construct.parent = self.function.parent;
         self.check_nesting(name, &mut construct);
@@ -154,7 +157,7 @@ impl Walker<'_> {
         Ok(Statement { inner_construct: Some(site), ..Statement::ending(body.end) })
     }
 
-    fn check_depth(&mut self, location: &Location, nest: Nest, body: Statement) {
+    pub(super) fn check_depth(&mut self, location: &Location, nest: Nest, body: Statement) {
         let Nest { depth: Some(depth), clause, force } = nest else { return };
         if body.loops >= depth {
             if body.tight_loops < depth && !force {

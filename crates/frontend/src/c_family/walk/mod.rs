@@ -8,6 +8,7 @@ mod atomic;
 mod construct;
 mod jumps;
 mod nesting;
+mod openmp;
 mod routine;
 mod statement;
 
@@ -34,6 +35,7 @@ struct Walker<'a> {
     edits: Edits,
     unit: Unit,
     routines: routine::Routines,
+    openmp: openmp::Declarations,
     function: Function<'a>,
     depth: usize,
     /// Which tokens are directives that the walk has reached.
@@ -51,6 +53,8 @@ struct Function<'a> {
     /// Its `static` and `extern` variables.
     statics: HashSet<&'a str>,
     jumps: jumps::Jumps<'a>,
+    /// The OpenMP constructs around this point that a device runs, outermost first.
+    on_device: Vec<gangway_directives::openmp::Directive>,
 }
 
 #[derive(Clone, Copy)]
@@ -92,12 +96,14 @@ pub fn walk(
         edits: Edits::default(),
         unit: Unit::default(),
         routines: routine::Routines::default(),
+        openmp: openmp::Declarations::default(),
         function: Function::default(),
         depth: 0,
         reached: HashSet::new(),
     };
     if walker.declarations(0, source.len(), Braces::Namespace).is_ok() {
         walker.report_unreached();
+        walker.finish_openmp();
         walker.check_routine_names();
         walker.keep_bound_functions();
         walker.remove_register_keywords();
@@ -161,6 +167,9 @@ impl<'a> Walker<'a> {
 
     /// A directive where no statement can stand.
     fn directive_outside_code(&mut self, at: usize, scope: Braces) {
+        if self.source.is_openmp(at) {
+            return self.openmp_outside_code(at, scope);
+        }
         let Some(Directive { name, location, meaning }) = self.parse(at) else { return };
         let (place, hint) = match (meaning, scope) {
             (Meaning::Routine(clauses), _) => return self.routine(at, &location, clauses),

@@ -50,7 +50,7 @@ impl Walker<'_> {
         ahead.find(|&next| self.source.kind(next) != Kind::Directive).unwrap_or(at)
     }
 
-    fn add_routine(&mut self, routine: Routine) {
+    pub(super) fn add_routine(&mut self, routine: Routine) {
         let next = self.unit.routines.len();
         let index = *self.routines.first.entry(routine.name.clone()).or_insert(next);
         match self.unit.routines.get(index) {

@@ -1,0 +1,176 @@
+//! Puts markers around a construct's statement, and lowers the constructs inside a `target` region.
+
+use super::{Walk, Walker};
+use crate::c_family::markers::Writer;
+use crate::c_family::walk::statement::{Position, Statement};
+use crate::c_family::walk::{Frame, Region};
+use gangway_directives::directive::{Nest, Plan, Variable};
+use gangway_directives::openmp::lower::{self, Surroundings};
+use gangway_directives::openmp::{Directive, EXCLUSIVE, Leaf};
+
+/// One of the constructs that a directive becomes.
+pub struct Part {
+    pub plan: Plan,
+    /// For its first operands, the conditions under which they count.
+    pub guards: Vec<Option<String>>,
+    nest: Option<Nest>,
+}
+
+impl Part {
+    pub fn new(plan: Plan) -> Self {
+        Self { plan, guards: Vec::new(), nest: None }
+    }
+
+    pub fn begin(&self, writer: &mut Writer, site: usize) {
+        writer.begin_guarded(site, &self.plan, &|index| self.guards.get(index).cloned().flatten());
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn inner_construct(
+        &mut self,
+        at: usize,
+        mut directive: Directive,
+        position: Position,
+    ) -> Walk<Statement> {
+        let mut writer = self.writer(self.source.place(at));
+        let clauses = &directive.clauses;
+        let opening = match directive.leaves[0] {
+            Leaf::Flush => {
+                self.replace(at, |writer| _ = writer.write("__atomic_thread_fence(5);"));
+                return Ok(Statement::ending(at + 1));
+            }
+            // Its loop runs in order.
+            Leaf::Ordered if self.source.directive_text(at).contains(&b'(') => {
+                self.remove(at);
+                return self.without_statement(at, position);
+            }
+            Leaf::Critical | Leaf::Ordered => format!("{{ {EXCLUSIVE}(); "),
+            _ => match &clauses.filter {
+                Some(filter) => format!("{{ if ({} == 0) ", writer.integer(filter)),
+                None => "{ ".to_owned(),
+            },
+        };
+        writer.write(&opening);
+        self.check_place(&directive);
+        self.resolve_reductions(at, &mut directive);
+        let parts = self.inner_part(at, &directive, false).into_iter().collect();
+        self.enclose_openmp(at, directive, parts, writer)
+    }
+
+    fn check_place(&mut self, directive: &Directive) {
+        let Some(outer) = self.function.on_device.last() else { return };
+        let last = outer.leaves[outer.leaves.len() - 1];
+        let hint = match directive.leaves[0] {
+            Leaf::Teams if last != Leaf::Target => "put it straight after 'target'",
+            Leaf::Distribute if last != Leaf::Teams => {
+                "it shares a loop among teams: put it inside 'teams'"
+            }
+            Leaf::For if matches!(last, Leaf::For | Leaf::Simd | Leaf::Critical) => {
+                "write 'simd' or 'loop', or use 'collapse'"
+            }
+            _ => return,
+        };
+        let (name, line) = (directive.name, outer.location.line);
+        let message =
+            format!("'{name}' cannot stand directly inside the '{}' on line {line}", outer.name);
+        self.error(&directive.location, message, hint);
+    }
+
+    /// The construct for the leaves of a directive that the device runs, if they need one.
+    pub(super) fn inner_part(
+        &self,
+        at: usize,
+        directive: &Directive,
+        counts_teams: bool,
+    ) -> Option<Part> {
+        if !directive.takes_loop() {
+            return lower::block(directive).map(Part::new);
+        }
+        let uses = |tokens, variable: &Variable| self.mentions(tokens, &variable.base.text);
+        let end = self.statement_end(at + 1);
+        let blocks = self.function.on_device.iter().rev().take_while(|outer| !outer.takes_loop());
+        let reductions: Vec<_> = (blocks.flat_map(|outer| &outer.clauses.reductions))
+            .filter(|(_, variable)| uses(at..end, variable))
+            .filter(|(_, variable)| {
+                !directive.clauses.private.iter().any(|it| it.text == variable.text)
+            })
+            .cloned()
+            .collect();
+        let is_stepped = |variable: &Variable| {
+            let heads = (at..end).filter(|&at| self.source.spelling(at) == "for");
+            heads.map(|at| at + 2..self.source.partner(at + 1)).any(|head| {
+                head.into_iter().any(|at| {
+                    self.source.spelling(at) == variable.text && self.source.is(at + 1, b'=')
+                })
+            })
+        };
+        let nearest = self.function.on_device.last().and_then(|outer| outer.leaves.last());
+        let around = Surroundings {
+            in_teams: nearest == Some(&Leaf::Teams),
+            in_parallel: nearest == Some(&Leaf::Parallel),
+            reductions: &reductions,
+            keeps_index: directive.clauses.ordered_variables.iter().any(is_stepped),
+            counts_teams,
+        };
+        let (plan, nest) = lower::looping(directive, around);
+        Some(Part { nest: Some(nest), ..Part::new(plan) })
+    }
+
+    /// Makes the statement after `at` the body of `parts`. `writer` has opened one brace.
+    pub(super) fn enclose_openmp(
+        &mut self,
+        at: usize,
+        directive: Directive,
+        parts: Vec<Part>,
+        mut writer: Writer,
+    ) -> Walk<Statement> {
+        let (name, location) = (directive.name, directive.location.clone());
+        if !self.has_statement(at, name, &location) {
+            return Ok(Statement::ending(at + 1));
+        }
+        let (parent, frames) = (self.function.parent, self.function.frames.len());
+        let first = self.unit.constructs.len();
+        writer.write("{ ");
+        for variable in
+            directive.clauses.mentioned.iter().chain(&directive.clauses.ordered_variables)
+        {
+            writer.mention(variable);
+        }
+        for part in &parts {
+            let site = self.add_construct(name, &part.plan);
+            let parallel_loops = part.nest.map_or(0, |nest| nest.depth.unwrap_or(1));
+            self.function.frames.push(Frame::Region(Region { site, name, parallel_loops }));
+            self.function.parent = Some(site);
+            part.begin(writer.write("{ "), site);
+        }
+        self.edits.replace(self.source.bytes(at), writer.finish());
+
+        let depth = self.function.on_device.len();
+        self.function.on_device.extend(Some(directive).filter(|it| !it.has(Leaf::TargetData)));
+        let body = self.statement(at + 1, Position::Governed)?;
+        self.function.on_device.truncate(depth);
+        self.append(body.end, |writer| {
+            for site in (first..first + parts.len()).rev() {
+                writer.end(site).write("} ");
+            }
+            writer.write("} } ");
+        });
+        self.function.frames.truncate(frames);
+        self.function.parent = parent;
+
+        let Some(nest) = parts.last().and_then(|part| part.nest) else {
+            return Ok(Statement::ending(body.end));
+        };
+        if body.loops == 0 || body.crowded {
+            let message = format!("'{name}' must be followed by a 'for' loop");
+            self.error(&location, message, "move it to just before the loop");
+        } else {
+            self.check_depth(&location, nest, body);
+        }
+        Ok(Statement {
+            inner_construct: Some(first + parts.len() - 1),
+            ..Statement::ending(body.end)
+        })
+    }
+}

@@ -1,0 +1,245 @@
+//! `declare mapper`. Only Clang knows a variable's type, so a clause gets the items of every mapper
+//! in scope, each under a constant condition that holds for its type alone.
+
+use super::Walker;
+use crate::c_family::Language;
+use crate::c_family::lexer::{Kind, Lexer};
+use crate::c_family::markers::Writer;
+use gangway_directives::directive::{Count, Expression, Variable};
+use gangway_directives::openmp::{Directive, Leaf, Map, lower};
+use gangway_directives::unit::Movement;
+use std::ops::Range;
+
+/// How many mappers may apply one inside another.
+const MAX_DEPTH: usize = 4;
+/// Bounds the text, which grows with the product of the mappers' sizes.
+const MAX_ITEMS: usize = 4096;
+
+pub struct Mapper {
+    /// `None` for the default one.
+    name: Option<String>,
+    /// The tokens that can see it. The first is its directive, which also names its type.
+    scope: Range<usize>,
+    /// The last word of its type.
+    type_word: String,
+    variable: String,
+    maps: Vec<Map>,
+}
+
+impl Mapper {
+    fn type_name(&self) -> String {
+        format!("__gangway_mapped_{}", self.scope.start)
+    }
+
+    /// `text` with `object` for the mapper's variable.
+    fn substitute(&self, text: &str, object: &str) -> String {
+        let (mut result, mut copied, mut is_member) = (String::new(), 0, false);
+        for (kind, bytes) in Lexer::within_line(text.as_bytes()) {
+            if !is_member && text.get(bytes.clone()) == Some(&self.variable) {
+                result = result + &text[copied..bytes.start] + object;
+                copied = bytes.end;
+            }
+            is_member = matches!(kind, Kind::Mark(b'.') | Kind::Arrow | Kind::Scope);
+        }
+        result + &text[copied..]
+    }
+
+    /// One of its items for `outer`, whose one object is `object`.
+    fn item(&self, own: &Map, outer: &Map, object: &str) -> Map {
+        let cast = format!("(*({} *)__builtin_addressof({object}))", self.type_name());
+        let location = &outer.variable.base.location;
+        let rewrite = |expression: &mut Expression| {
+            *expression = Expression {
+                text: self.substitute(&expression.text, &cast),
+                location: location.clone(),
+            };
+        };
+        let mut variable = own.variable.clone();
+        variable.text = self.substitute(&variable.text, &outer.variable.text);
+        rewrite(&mut variable.base);
+        for dimension in &mut variable.dimensions {
+            dimension.lower.iter_mut().for_each(rewrite);
+            if let Count::Given(count) = &mut dimension.count {
+                rewrite(count);
+            }
+        }
+        let movement = Movement {
+            to_device: own.movement.to_device && outer.movement.to_device,
+            to_host: own.movement.to_host && outer.movement.to_host,
+            always: own.movement.always || outer.movement.always,
+            ..outer.movement
+        };
+        Map { variable, movement, mapper: own.mapper.clone() }
+    }
+}
+
+/// The variable's first element, or the variable itself.
+fn first_object(variable: &Variable) -> String {
+    let subscripts = variable.dimensions.iter().map(|dimension| {
+        format!("[{}]", dimension.lower.as_ref().map_or("0", |lower| &lower.text))
+    });
+    format!("({}){}", variable.base.text, subscripts.collect::<String>())
+}
+
+fn both(first: &Option<String>, second: String) -> Option<String> {
+    Some(first.as_ref().map_or(second.clone(), |first| format!("{first} && {second}")))
+}
+
+impl Walker<'_> {
+    pub(super) fn declare_mapper(&mut self, at: usize) {
+        let Some(Directive { argument, clauses, location, .. }) = self.parse_openmp(at) else {
+            return;
+        };
+        let declared = argument.last().map_or("", |last| &last[0].text);
+        let is_name = |c: char| c.is_alphanumeric() || c == '_';
+        let ty = declared.trim_end_matches(is_name);
+        if ty.trim().is_empty() || ty.len() == declared.len() {
+            let hint = "as in 'declare mapper(struct list l) map(l, l.items[0:l.count])'";
+            return self.error(&location, "'declare mapper' needs a type and a variable", hint);
+        }
+        let name =
+            Some(argument[0][0].text.clone()).filter(|it| argument.len() > 1 && it != "default");
+        let mapper = Mapper {
+            name,
+            scope: at..self.scope_end(at),
+            type_word: ty.trim().rsplit(|c| !is_name(c)).next().unwrap_or("").to_owned(),
+            variable: declared[ty.len()..].to_owned(),
+            maps: clauses.maps,
+        };
+        self.replace(at, |writer| {
+            _ = writer.write(&format!("typedef {ty} {};", mapper.type_name()))
+        });
+        self.openmp.mappers.push(mapper);
+    }
+
+    /// Replaces the directive's maps with what the mappers make of them, and gives each one's
+    /// condition. `body` is the statement of a `target`.
+    pub(super) fn apply_mappers(
+        &mut self,
+        at: usize,
+        directive: &mut Directive,
+        body: Range<usize>,
+        writer: &mut Writer,
+    ) -> Vec<Option<String>> {
+        let implicit = self.implicitly_mapped(at, directive, body);
+        let mut pending: Vec<_> = std::mem::take(&mut directive.clauses.maps)
+            .into_iter()
+            .map(|map| (map, None, Vec::new()))
+            .collect();
+        pending.extend(implicit.into_iter().map(|(map, guard)| (map, Some(guard), Vec::new())));
+        pending.reverse();
+        let mut guards = Vec::new();
+        while let Some((map, mut guard, applied)) = pending.pop() {
+            let (object, mut items) = (first_object(&map.variable), Vec::new());
+            let visible = self.openmp.mappers.iter().rev().filter(|it| it.scope.contains(&at));
+            let mut is_known = map.mapper.is_none();
+            for mapper in visible.filter(|it| it.name == map.mapper) {
+                is_known = true;
+                // A mapper's own variable stands for the object as it is.
+                if applied.contains(&mapper.scope.start) || applied.len() == MAX_DEPTH {
+                    continue;
+                }
+                let fits = self.has_type(&object, mapper);
+                if !lower::is_single(&map.variable) {
+                    let complaint = "has elements with a mapper, which is not supported: map them one by one, in a loop";
+                    writer.require(&map.variable, &format!("!{fits}"), complaint);
+                    continue;
+                }
+                let applied = [&applied[..], &[mapper.scope.start]].concat();
+                let item = |own| {
+                    (mapper.item(own, &map, &object), both(&guard, fits.clone()), applied.clone())
+                };
+                items.extend(mapper.maps.iter().map(item));
+                guard = both(&guard, format!("!{fits}"));
+            }
+            if !is_known || guards.len() + pending.len() > MAX_ITEMS {
+                let message = match &map.mapper {
+                    Some(name) if !is_known => format!("no 'declare mapper' has the name '{name}'"),
+                    _ => format!(
+                        "the mappers in scope give this directive more than {MAX_ITEMS} items"
+                    ),
+                };
+                self.error(
+                    &map.variable.base.location,
+                    message,
+                    "declare each mapper in the scope that uses it",
+                );
+                break;
+            }
+            pending.extend(items.into_iter().rev());
+            let moves = map.movement.to_device || map.movement.to_host;
+            if moves || !directive.has(Leaf::Update) {
+                directive.clauses.maps.push(map);
+                guards.push(guard);
+            }
+        }
+        guards
+    }
+
+    fn has_type(&self, object: &str, mapper: &Mapper) -> String {
+        let name = mapper.type_name();
+        match self.language {
+            Language::C => format!("__builtin_types_compatible_p(__typeof__({object}), {name})"),
+            Language::Cxx => format!("__is_same(__remove_cvref(decltype(({object}))), {name})"),
+        }
+    }
+
+    /// The variables that a region uses with no clause, and that were declared with the type of a
+    /// default mapper; each with the condition that it really has that type.
+    fn implicitly_mapped(
+        &self,
+        at: usize,
+        directive: &Directive,
+        body: Range<usize>,
+    ) -> Vec<(Map, String)> {
+        let (source, clauses) = (self.source, &directive.clauses);
+        let named = clauses.maps.iter().map(|map| &map.variable);
+        let named = named.chain(&clauses.private).chain(&clauses.first_private);
+        let mut seen: Vec<_> =
+            named.map(|it| it.text.split(['.', '[']).next().unwrap_or("")).collect();
+        let mut found = Vec::new();
+        let defaults =
+            self.openmp.mappers.iter().filter(|it| it.name.is_none() && it.scope.contains(&at));
+        for mapper in defaults.filter(|_| !body.is_empty()) {
+            for start in (0..at).filter(|&start| source.spelling(start) == mapper.type_word) {
+                for name in self.plain_declarators(start + 1, at) {
+                    if seen.contains(&name) || !self.mentions(body.clone(), name) {
+                        continue;
+                    }
+                    seen.push(name);
+                    let base =
+                        Expression { text: name.to_owned(), location: directive.location.clone() };
+                    let variable = Variable { text: name.to_owned(), base, dimensions: Vec::new() };
+                    let movement =
+                        Movement { to_device: true, to_host: true, ..Movement::default() };
+                    found.push((
+                        Map { variable, movement, mapper: None },
+                        self.has_type(name, mapper),
+                    ));
+                }
+            }
+        }
+        found
+    }
+
+    /// The names, not of pointers, arrays or functions, that the declarators at `start` bring into
+    /// a scope that holds the token `user`.
+    fn plain_declarators(&self, start: usize, user: usize) -> Vec<&str> {
+        let source = self.source;
+        let (mut at, mut names, mut starts_declarator) = (start, Vec::new(), true);
+        while !matches!(
+            source.kind(at),
+            Kind::End | Kind::Directive | Kind::Mark(b';' | b'}' | b')')
+        ) {
+            let ends = matches!(source.kind(at + 1), Kind::Mark(b';' | b',' | b'=' | b')' | b'{'));
+            if starts_declarator && source.kind(at) == Kind::Word && ends {
+                names.push(source.spelling(at));
+            }
+            starts_declarator = source.is(at, b',') || (starts_declarator && source.is(at, b'&'));
+            at = source.after(at);
+        }
+        let is_parameter = source.is(at, b')');
+        let end = if is_parameter { source.partner(at + 1) } else { self.scope_end(at) };
+        if end > user { names } else { Vec::new() }
+    }
+}

@@ -1,0 +1,151 @@
+//! The constructs with which the host uses a device.
+//!
+//! Each ends before the host goes on, which `nowait` allows. So a `depend` clause only has to wait
+//! for earlier tasks, as an empty task with the same clause does.
+
+use super::construct::Part;
+use super::{Walk, Walker};
+use crate::c_family::markers::Writer;
+use crate::c_family::walk::statement::Statement;
+use gangway_directives::directive::{Expression, Value};
+use gangway_directives::openmp::{Context, Directive, Leaf, device_code, lower};
+use gangway_directives::unit::Target;
+use std::ops::Range;
+
+/// The routines whose answers in a region the host works out before it starts.
+const ASKED_OF_HOST: [&str; 4] = [
+    "omp_get_device_num",
+    "omp_get_num_devices",
+    "omp_get_initial_device",
+    "omp_get_default_device",
+];
+
+/// Statements that wait for the directive's dependences, and declare its device's code as `name`.
+fn prologue(writer: &mut Writer, directive: &Directive, name: &str, line_start: &str) {
+    let clauses = &directive.clauses;
+    if !clauses.dependences.is_empty() {
+        writer.write(line_start).write("#pragma omp task if(0)");
+        for Expression { text, .. } in &clauses.dependences {
+            // The empty task would exclude the others only while it ran itself.
+            writer.write(&format!(" depend({})", text.replace("mutexinoutset", "inout")));
+        }
+        writer.write(line_start).write("{} ");
+    }
+    let mut code = match &clauses.device {
+        Some(number) => format!("{}LL + (int){}", device_code::NUMBERED, writer.integer(number)),
+        None => device_code::DEFAULT.to_string(),
+    };
+    if let Some(condition) = &clauses.condition {
+        // `if(target: ...)` leaves the region's parallel constructs their threads.
+        let keeps_threads = directive.has(Leaf::Target) && !clauses.condition_covers_all;
+        let otherwise = if keeps_threads { device_code::INITIAL } else { 0 };
+        code = format!("{} ? {code} : {otherwise}", writer.truth(condition));
+    }
+    writer.write(&format!("const long long {name} = {code}; "));
+}
+
+impl Walker<'_> {
+    pub(super) fn device_construct(
+        &mut self,
+        at: usize,
+        mut directive: Directive,
+    ) -> Walk<Statement> {
+        let name = format!("__gangway_device_{at}");
+        let mut writer = self.writer(self.source.place(at));
+        let place = self.source.place(at);
+        prologue(writer.write("{ "), &directive, &name, &place.marker(place.line, true));
+        let location = directive.location.clone();
+        let device = Value::Integer(Expression { text: name.clone(), location });
+        let is_target = directive.leaves[0] == Leaf::Target;
+        let body = if is_target { at + 1..self.statement_end(at + 1) } else { at..at };
+        let mut guards = self.apply_mappers(at, &mut directive, body.clone(), &mut writer);
+        if directive.clauses.condition.is_some() {
+            for guard in &mut guards {
+                *guard =
+                    Some(guard.as_ref().map_or(name.clone(), |own| format!("{own} && {name}")));
+            }
+        }
+        let mut parts = if is_target {
+            self.ask_host_first(body.clone(), &name, &mut writer);
+            self.target_parts(at, &mut directive, body, device)
+        } else {
+            lower::data(&directive, device).into_iter().map(Part::new).collect()
+        };
+        parts[0].guards = guards;
+        if matches!(directive.leaves[0], Leaf::Target | Leaf::TargetData) {
+            return self.enclose_openmp(at, directive, parts, writer);
+        }
+        let site = self.add_construct(directive.name, &parts[0].plan);
+        parts[0].begin(&mut writer, site);
+        writer.write("}");
+        self.edits.replace(self.source.bytes(at), writer.finish());
+        Ok(Statement::ending(at + 1))
+    }
+
+    fn target_parts(
+        &mut self,
+        at: usize,
+        directive: &mut Directive,
+        body: Range<usize>,
+        device: Value,
+    ) -> Vec<Part> {
+        self.resolve_reductions(at, directive);
+        let asks = ["omp_get_team_num", "omp_get_num_teams"]
+            .iter()
+            .any(|it| self.mentions(body.clone(), it));
+        let counted = self.teams_of(at, directive).filter(|(at, teams)| {
+            let starts_with_loop =
+                self.leaves_at(self.inside_braces(at + 1)).iter().any(|it| it.takes_loop());
+            lower::counts_teams(teams, starts_with_loop, asks)
+        });
+        let counted = counted.map(|(_, teams)| teams);
+        let site = self.unit.constructs.len();
+        self.unit.targets.push(Target { site, maps_scalars: directive.clauses.maps_scalars });
+        let mut parts = vec![Part::new(lower::target(directive, counted.as_ref(), device))];
+        parts.extend(self.inner_part(at, directive, counted.is_some()));
+        parts
+    }
+
+    fn inside_braces(&self, mut at: usize) -> usize {
+        while self.source.is(at, b'{') {
+            at += 1;
+        }
+        at
+    }
+
+    /// The region's `teams` directive: its own, or the one that is its whole statement.
+    fn teams_of(&mut self, at: usize, directive: &Directive) -> Option<(usize, Directive)> {
+        if directive.leaves.len() > 1 {
+            return directive.has(Leaf::Teams).then(|| (at, directive.clone()));
+        }
+        let inner = self.inside_braces(at + 1);
+        if !matches!(self.leaves_at(inner).first(), Some(Leaf::Teams | Leaf::Metadirective)) {
+            return None;
+        }
+        // Its errors are reported when the walk reaches it.
+        let context = Context { in_target: true, ..Context::default() };
+        let mut teams = self.peek_openmp(inner, context).0.filter(|it| it.has(Leaf::Teams))?;
+        self.choose_reducers(inner, &mut teams);
+        Some((inner, teams))
+    }
+
+    fn ask_host_first(&mut self, body: Range<usize>, device: &str, writer: &mut Writer) {
+        let source = self.source;
+        for routine in ASKED_OF_HOST {
+            let is_call =
+                |&at: &usize| source.spelling(at) == routine && source.after(at + 1) == at + 3;
+            let calls: Vec<_> = body.clone().filter(is_call).collect();
+            let answer = match routine {
+                _ if calls.is_empty() => continue,
+                "omp_get_device_num" => format!("__gangway_device_number({device})"),
+                _ => format!("{routine}()"),
+            };
+            writer.write(&format!("const int __gangway_{routine} = {answer}; "));
+            for at in calls {
+                let first = at - usize::from(source.spelling(at - 1) == "::");
+                (first..at).chain(at + 1..at + 3).for_each(|token| self.remove(token));
+                self.edits.replace(source.bytes(at), format!("__gangway_{routine}"));
+            }
+        }
+    }
+}
