@@ -111,8 +111,18 @@ pub fn build_mpi_module(session: &Session) -> Result<Option<PathBuf>> {
     };
     let folder = session.scratch_file("modules")?;
     fs::create_dir(&folder).map_err(Error::io("make", &folder))?;
+    // Open MPI declares MPI_Sizeof for kinds that Flang lacks. A header includes its neighbours first.
+    fs::copy(library.join("mpif.h"), folder.join("mpif.h"))
+        .and_then(|_| fs::write(folder.join("mpif-sizeof.h"), ""))
+        .map_err(Error::io("write in", &folder))?;
     let mut flang = session.compiler();
-    flang.args(["-fsyntax-only", "-w", "-I"]).arg(library).arg("-module-dir").arg(&folder);
+    flang
+        .args(["-fsyntax-only", "-w", "-I"])
+        .arg(&folder)
+        .arg("-I")
+        .arg(library)
+        .arg("-module-dir")
+        .arg(&folder);
     session.run(flang.arg(session.installation.file(installation::INCLUDE).join("mpi.f90")))?;
     Ok(Some(folder))
 }
