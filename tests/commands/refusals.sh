@@ -1,5 +1,4 @@
 cp "$SUPPORT/sum.c" .
-refused '^gwcc: error: OpenMP offloading .* is not supported' gwcc -mp=gpu sum.c
 refused '^gwcxx: error: .*CUDA is not supported' gwcxx kernel.cu
 refused 'no input files' gwcc -acc
 refused 'nowhere.c' gwcc -acc nowhere.c

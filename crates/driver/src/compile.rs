@@ -92,6 +92,10 @@ pub fn try_without_directives(
     if input.language == Some(Language::Fortran) {
         return Ok(None);
     }
+    // Clang would run a `target` region on the host, and `omp.h` itself is full of signs.
+    if session.line.host_openmp {
+        return Ok(None);
+    }
     // A file that cannot be read is Clang's to report.
     let mut signs = Signs::default();
     signs.search(&fs::read(session.readable_path(input)?).unwrap_or_default());
@@ -158,6 +162,7 @@ impl Source<'_> {
                 None => self.session.run(&mut self.plain_command()?),
             };
         }
+        let line = &self.session.line;
         // What has gone to standard output cannot be replaced.
         if self.output != Path::new("-")
             && let Some(attempt) =
@@ -167,8 +172,13 @@ impl Source<'_> {
         }
         let (preprocessed, messages) = self.preprocess(language)?;
         let text = fs::read(&preprocessed).map_err(Error::io("read", &preprocessed))?;
-        if !scan::has_directives(&text) {
+        let has_openacc = scan::has_directives(&text);
+        if !((line.openacc && has_openacc) || (line.host_openmp && c_family::has_offload(&text))) {
             return self.session.run(&mut self.plain_command()?);
+        }
+        if has_openacc && !line.openacc {
+            fs::write(&preprocessed, scan::without_directives(&text))
+                .map_err(Error::io("write", &preprocessed))?;
         }
         report(&messages)?;
         let step = self.session.step();

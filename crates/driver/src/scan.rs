@@ -85,6 +85,13 @@ pub fn has_directives(preprocessed: &[u8]) -> bool {
     })
 }
 
+/// Preprocessed text whose OpenACC directives are empty lines.
+pub fn without_directives(preprocessed: &[u8]) -> Vec<u8> {
+    let lines = preprocessed.split(|&byte| byte == b'\n');
+    let kept: Vec<_> = lines.map(|line| if has_directives(line) { &[] } else { line }).collect();
+    kept.join(&b'\n')
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -32,6 +32,8 @@ pub struct Choice {
     shared_memory: Option<String>,
     /// A flag that makes `-fopenmp` mean offloading in GCC or Clang.
     offload_flag: Option<String>,
+    /// `-mp=multicore`, which beside `-acc` is only about host threads.
+    is_openmp_multicore: bool,
 }
 
 impl Parser {
@@ -64,7 +66,7 @@ impl Parser {
             }
             "-mp" | "-fopenmp" => {
                 self.line.host_openmp = true;
-                options().try_for_each(|option| openmp_option(name, option))?;
+                options().try_for_each(|option| self.openmp_option(name, option))?;
             }
             "-nomp" | "-fno-openmp" => self.line.host_openmp = false,
             "-arch" | "--gpu-architecture" => {
@@ -112,10 +114,16 @@ impl Parser {
     }
 
     pub(super) fn choose_devices(&mut self) -> Result<Vec<DeviceKind>> {
-        let Choice { explicit, mut named, shared_memory, offload_flag } =
+        let Choice { explicit, mut named, shared_memory, offload_flag, is_openmp_multicore } =
             std::mem::take(&mut self.choice);
-        if let Some(flag) = offload_flag.filter(|_| self.line.host_openmp && !self.line.openacc) {
-            return Err(Error::Unsupported(format!("OpenMP offloading ('{flag}')")));
+        let is_fortran = self.line.language == crate::Language::Fortran;
+        if let Some(flag) =
+            offload_flag.filter(|_| is_fortran && self.line.host_openmp && !self.line.openacc)
+        {
+            return Err(Error::Unsupported(format!("OpenMP offloading in Fortran ('{flag}')")));
+        }
+        if is_openmp_multicore && !self.line.openacc {
+            named.push(Multicore);
         }
         if named.is_empty() || named.contains(&Nvidia) {
             named.splice(0..0, [Nvidia, Multicore]);
@@ -236,19 +244,15 @@ impl Parser {
         self.choice.named.push(device);
         self.choice.offload_flag = Some(flag.to_owned());
     }
-}
 
-fn openmp_option(flag: &str, option: &str) -> Result<()> {
-    match option {
-        "gpu" => Err(Error::Unsupported(format!("OpenMP offloading ('{flag}=gpu')"))),
-        _ if is_listed(
-            "multicore numa nonuma align noalign allcores bind libomp libgomp",
-            option,
-        ) =>
-        {
-            Ok(())
+    fn openmp_option(&mut self, flag: &str, option: &str) -> Result<()> {
+        match option {
+            "gpu" => self.offload_to(&format!("{flag}=gpu"), Nvidia),
+            "multicore" => self.choice.is_openmp_multicore = true,
+            _ if is_listed("numa nonuma align noalign allcores bind libomp libgomp", option) => {}
+            _ => return Err(unknown_option(flag, option, "gpu, multicore, nonuma or libomp")),
         }
-        _ => Err(unknown_option(flag, option, "multicore, nonuma or libomp")),
+        Ok(())
     }
 }
 

@@ -93,11 +93,6 @@ fn the_earliest_step_is_the_goal() {
 #[test]
 fn refusals_name_the_flag() {
     for (text, message) in [
-        ("-mp=gpu", "OpenMP offloading ('-mp=gpu') is not supported"),
-        (
-            "-fopenmp --offload-arch=sm_80",
-            "OpenMP offloading ('--offload-arch=sm_80') is not supported",
-        ),
         ("a.F90", "'a.F90': Fortran is not supported"),
         ("a.cu", "'a.cu': CUDA is not supported"),
         ("--check", "the checker ('--check') is not supported"),
