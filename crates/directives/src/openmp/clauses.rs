@@ -49,6 +49,8 @@ pub struct Clauses {
     pub bind: Option<String>,
     /// What is inside each `depend`.
     pub dependences: Vec<Expression>,
+    /// `default(shared)` or `default(none)`.
+    pub has_default: bool,
     pub maps_scalars: bool,
     pub requires_presence: bool,
     /// Its iterations may depend on earlier ones: `ordered`, `safelen`.
@@ -247,7 +249,9 @@ impl Reader<'_> {
                 all.collapse = Some(depth);
             }
             "bind" => all.bind = Some(keyword(word, inside, &["teams", "parallel", "thread"])?),
-            "default" => _ = keyword(word, inside, &["shared", "none"])?,
+            "default" => {
+                all.has_default = keyword(word, inside, &["shared", "none"]).map(|_| true)?
+            }
             "depend" => all.dependences.push(inside.expression()),
             "defaultmap" => self.default_map(inside)?,
             "ordered" => all.is_ordered = true,

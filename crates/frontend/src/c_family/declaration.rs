@@ -181,7 +181,7 @@ pub fn body_after(source: &Source, mut at: usize) -> Option<usize> {
     source.is(at, b'{').then_some(at)
 }
 
-pub fn closing_angle(source: &Source, mut at: usize) -> Option<usize> {
+fn closing_angle(source: &Source, mut at: usize) -> Option<usize> {
     let mut depth = 0;
     while !ends_head(source.kind(at)) {
         depth += i32::from(source.is(at, b'<')) - i32::from(source.is(at, b'>'));
@@ -212,6 +212,25 @@ pub fn names_at<'a>(source: &Source<'a>, start: usize) -> Vec<&'a str> {
         }
         at = source.after(at);
     }
+}
+
+/// The tokens that name the variables of a declaration, up to its `;`.
+pub fn declarators(source: &Source, tokens: std::ops::Range<usize>) -> Vec<usize> {
+    let (mut at, mut names, mut in_initializer) = (tokens.start, Vec::new(), false);
+    while at < tokens.end {
+        let ends_name = matches!(source.kind(at + 1), Kind::Mark(b';' | b',' | b'=' | b'[' | b'{'))
+            || source.spelling(at + 1) == "__attribute__";
+        match source.kind(at) {
+            Kind::Mark(b'=') => in_initializer = true,
+            Kind::Mark(b',') => in_initializer = false,
+            _ if in_initializer => {}
+            Kind::Mark(b'<') => at = closing_angle(source, at).unwrap_or(at),
+            Kind::Word if ends_name && !is_specifier(source.spelling(at)) => names.push(at),
+            _ => {}
+        }
+        at = source.after(at);
+    }
+    names
 }
 
 /// Whether the `register` at `keyword` can go without changing what the declaration means.

@@ -8,6 +8,7 @@ use super::TARGET;
 use crate::analysis::LoopTree;
 use crate::hint::{self, Hint, LoopHint};
 use crate::prepare::{self, Inputs};
+use gangway_directives::diagnostic::Diagnostic;
 use gangway_directives::openmp::EXCLUSIVE;
 use gangway_directives::unit::Order;
 use gangway_llvm::{Builder, Function, Module, Type, Value};
@@ -75,13 +76,15 @@ pub fn answer_routines(module: &Module, function: Function) -> Observed {
 }
 
 impl Observed {
-    /// Runs once the gang loops are shared out, so that each has become one team's part.
-    pub fn restrain_loops(self, module: &Module, function: Function) {
+    /// Runs once the gang loops are shared out, so that each has become one team's part. Returns
+    /// what `-Minfo` says of it.
+    pub fn restrain_loops(self, module: &Module, function: Function) -> Vec<Diagnostic> {
+        let mut remarks = Vec::new();
         let is_exclusion = |at: &Value| question(*at) == Some(Question::Exclusion);
         let exclusions: Vec<_> = function.instructions().into_iter().filter(is_exclusion).collect();
         let is_target = function.property(TARGET).is_some();
         if !(is_target || self.threads || self.teams || !exclusions.is_empty()) {
-            return;
+            return remarks;
         }
         let tree = LoopTree::new(module, function);
         for (index, found) in tree.loops.iter().enumerate() {
@@ -89,24 +92,32 @@ impl Observed {
             else {
                 continue;
             };
-            let levels = stated.levels;
-            let could_tell = exclusions.iter().any(|call| found.defines(*call))
-                || (self.threads && levels.worker)
-                || (self.teams && levels.gang && !levels.worker && !stated.over_gangs)
-                || (is_target
-                    && !levels.vector
-                    && !stated.over_gangs
-                    && writes_outer_storage(&tree, index));
-            if could_tell {
-                let is_loop_hint = |at: &Value| matches!(Hint::of(*at), Some(Hint::Loop(_)));
-                for old in found.header.instructions().into_iter().filter(is_loop_hint) {
-                    let hint = LoopHint { order: Order::Auto, ..stated.clone() };
-                    Hint::Loop(hint).emit(&Builder::before(module, old), &[]);
-                    old.erase();
-                }
+            let (levels, is_users) = (stated.levels, !stated.over_gangs);
+            let reason = if exclusions.iter().any(|call| found.defines(*call)) {
+                "it holds a critical region or a lock"
+            } else if self.threads && levels.worker {
+                "the region asks about its threads"
+            } else if self.teams && levels.gang && !levels.worker && is_users {
+                "the region asks about its teams"
+            } else if is_target && !levels.vector && is_users && writes_outer_storage(&tree, index)
+            {
+                "its iterations reuse private memory"
+            } else {
+                continue;
+            };
+            if !stated.collapsed {
+                let text = format!("runs as if on one thread, since {reason}");
+                remarks.push(Diagnostic::remark(&stated.location, text));
+            }
+            let is_loop_hint = |at: &Value| matches!(Hint::of(*at), Some(Hint::Loop(_)));
+            for old in found.header.instructions().into_iter().filter(is_loop_hint) {
+                let hint = LoopHint { order: Order::Auto, ..stated.clone() };
+                Hint::Loop(hint).emit(&Builder::before(module, old), &[]);
+                old.erase();
             }
         }
         exclusions.into_iter().for_each(Value::erase);
+        remarks
     }
 }
 

@@ -5,8 +5,24 @@ use super::TARGET;
 use crate::lower::describe_variable;
 use crate::region::{Clause, Region, Storage};
 use gangway_directives::unit::{Role, Unit};
-use gangway_llvm::Module;
+use gangway_llvm::{Module, Value};
 use std::collections::HashMap;
+
+/// Part of the name of a host's `parallel` region or task. It has only the addresses of the
+/// variables that it shares, and the debug information calls them references.
+const OUTLINED: &str = "omp_outlined";
+
+fn is_used_as_number(address: Value) -> bool {
+    let moves_number = |user: &Value| {
+        let is_plain = user.is_load() || (user.is_store() && user.operand(0) != address);
+        let moved = || if user.is_load() { user.ty() } else { user.operand(0).ty() };
+        is_plain
+            && !user.is_atomic()
+            && !user.is_volatile()
+            && (moved().is_int() || moved().is_float())
+    };
+    address.ty().is_pointer() && address.users().iter().all(moves_number)
+}
 
 pub fn apply_scalar_rules(module: &Module, unit: &Unit) {
     let place = |site: usize| &unit.constructs[site].location;
@@ -30,6 +46,15 @@ pub fn apply_scalar_rules(module: &Module, unit: &Unit) {
                 _ => Clause::FirstPrivate,
             }
         };
+        if region.info.function.contains(OUTLINED) {
+            for (capture, parameter) in
+                region.info.captures.iter_mut().zip(region.body.parameters())
+            {
+                if capture.storage == Storage::Value && is_used_as_number(parameter) {
+                    capture.storage = Storage::Number;
+                }
+            }
+        }
         for capture in region.info.captures.iter_mut().filter(|it| it.storage == Storage::Number) {
             capture.clause = decide(&capture.name, false, capture.clause);
         }

@@ -37,12 +37,19 @@ fn is_listed(list: &str, name: &str) -> bool {
 
 pub fn serialise(module: &Module, function: Function) {
     for call in function.instructions() {
-        let name = call.callee_name();
-        let is_openmp = name.starts_with("__kmpc_") || name.starts_with("omp_");
-        if !is_openmp || call.is_terminator() || call.callee().is_none_or(|it| !it.is_declaration())
-        {
-            continue;
-        }
+        let Some(callee) = call.callee().filter(|_| !call.is_terminator()) else { continue };
+        let name = match callee.name() {
+            // `omp.h` defines a variant of it for the host, which Clang has chosen.
+            name if name.contains("omp_is_initial_device$ompvariant") => {
+                "omp_is_initial_device".to_owned()
+            }
+            name if callee.is_declaration()
+                && (name.starts_with("__kmpc_") || name.starts_with("omp_")) =>
+            {
+                name
+            }
+            _ => continue,
+        };
         let Some(result) = replacement(&Builder::before(module, call), call, &name) else {
             continue;
         };

@@ -55,6 +55,9 @@ struct Function<'a> {
     jumps: jumps::Jumps<'a>,
     /// The OpenMP constructs around this point that a device runs, outermost first.
     on_device: Vec<gangway_directives::openmp::Directive>,
+    /// The directive of the innermost of those that starts a team, whose threads share the
+    /// variables declared before it.
+    shared_until: usize,
 }
 
 #[derive(Clone, Copy)]

@@ -4,6 +4,7 @@ use super::{Walk, Walker};
 use crate::c_family::markers::Writer;
 use crate::c_family::walk::statement::{Position, Statement};
 use crate::c_family::walk::{Frame, Region};
+use gangway_directives::diagnostic::Diagnostic;
 use gangway_directives::directive::{Nest, Plan, Variable};
 use gangway_directives::openmp::lower::{self, Surroundings};
 use gangway_directives::openmp::{Directive, EXCLUSIVE, Leaf};
@@ -54,6 +55,9 @@ impl Walker<'_> {
         writer.write(&opening);
         self.check_place(&directive);
         self.resolve_reductions(at, &mut directive);
+        if directive.has(Leaf::Task) {
+            self.add_task_copies(at, &mut directive);
+        }
         let parts = self.inner_part(at, &directive, false).into_iter().collect();
         self.enclose_openmp(at, directive, parts, writer)
     }
@@ -129,6 +133,11 @@ impl Walker<'_> {
         if !self.has_statement(at, name, &location) {
             return Ok(Statement::ending(at + 1));
         }
+        if directive.has(Leaf::Parallel) && !directive.takes_loop() {
+            let text =
+                "parallel: one thread of each team runs the block, and its loops are shared out";
+            self.diagnostics.push(Diagnostic::remark(&location, text));
+        }
         let (parent, frames) = (self.function.parent, self.function.frames.len());
         let first = self.unit.constructs.len();
         writer.write("{ ");
@@ -146,10 +155,14 @@ impl Walker<'_> {
         }
         self.edits.replace(self.source.bytes(at), writer.finish());
 
-        let depth = self.function.on_device.len();
+        let (depth, shared_until) = (self.function.on_device.len(), self.function.shared_until);
+        if [Leaf::Target, Leaf::Teams, Leaf::Parallel].iter().any(|leaf| directive.has(*leaf)) {
+            self.function.shared_until = at;
+        }
         self.function.on_device.extend(Some(directive).filter(|it| !it.has(Leaf::TargetData)));
         let body = self.statement(at + 1, Position::Governed)?;
         self.function.on_device.truncate(depth);
+        self.function.shared_until = shared_until;
         self.append(body.end, |writer| {
             for site in (first..first + parts.len()).rev() {
                 writer.end(site).write("} ");

@@ -196,32 +196,17 @@ impl Walker<'_> {
         {
             return;
         }
-        let (mut at, mut names, mut in_initializer) = (start, Vec::new(), false);
-        while at < end {
-            let ends_name = matches!(source.kind(at + 1), Kind::Mark(b';' | b',' | b'=' | b'['))
-                || source.spelling(at + 1) == "__attribute__"
-                || (source.is(at + 1, b'{') && !has(&["enum"]));
-            match source.kind(at) {
-                Kind::Mark(b'=') => in_initializer = true,
-                Kind::Mark(b',') => in_initializer = false,
-                Kind::Mark(b'<') if !in_initializer => {
-                    at = declaration::closing_angle(source, at).unwrap_or(at)
-                }
-                Kind::Word
-                    if ends_name
-                        && !in_initializer
-                        && !declaration::is_specifier(source.spelling(at)) =>
-                {
-                    let mut first = at;
-                    while source.kind(first.wrapping_sub(1)) == Kind::Scope && first >= start + 2 {
-                        first -= 2;
-                    }
-                    let text = (first..=at).map(|at| source.spelling(at)).collect();
-                    names.push(Expression { text, location: self.locate(at) });
-                }
-                _ => {}
+        let mut names = Vec::new();
+        for at in declaration::declarators(source, start..end)
+            .into_iter()
+            .filter(|_| !has(&["enum"]) || !source.is(end - 2, b'}'))
+        {
+            let mut first = at;
+            while source.kind(first.wrapping_sub(1)) == Kind::Scope && first >= start + 2 {
+                first -= 2;
             }
-            at = source.after(at);
+            let text = (first..=at).map(|at| source.spelling(at)).collect();
+            names.push(Expression { text, location: self.locate(at) });
         }
         if has(&["extern"]) && !(start..end).any(|at| source.is(at, b'=')) {
             // The file that defines it maps it.

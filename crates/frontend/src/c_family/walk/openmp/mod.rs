@@ -6,6 +6,7 @@ mod declare;
 mod mapper;
 mod reduction;
 mod target;
+mod task;
 
 use super::statement::{Position, Statement};
 use super::{Walk, Walker};
@@ -123,8 +124,7 @@ impl Walker<'_> {
         let leaves = self.leaves_at(at);
         let in_target = !self.function.on_device.is_empty();
         let is_ours = match leaves.first() {
-            // Clang knows which variables a task copies, and the middle end runs it at once.
-            Some(Leaf::Atomic | Leaf::Task) => false,
+            Some(Leaf::Atomic) => false,
             Some(leaf) if self.declaration(at, *leaf, Braces::Function) => false,
             Some(Leaf::Metadirective) => in_target || self.may_choose_target(at),
             // In a function that a device's teams call.
