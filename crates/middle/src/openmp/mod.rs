@@ -14,6 +14,10 @@ pub(crate) use serial::serialise;
 /// The property of a region's body that says that `target` made it.
 const TARGET: &str = "gangway.target";
 
+pub fn is_target(body: gangway_llvm::Function) -> bool {
+    body.property(TARGET).is_some()
+}
+
 // A construct's condition reaches the runtime unchanged.
 const _: () = {
     use {

@@ -4,7 +4,6 @@
 //! could tell that they run at the same time loses its promise of independence, and is then
 //! parallel only where the dependence test finds no difference.
 
-use super::TARGET;
 use crate::analysis::LoopTree;
 use crate::hint::{self, Hint, LoopHint};
 use crate::prepare::{self, Inputs};
@@ -82,7 +81,7 @@ impl Observed {
         let mut remarks = Vec::new();
         let is_exclusion = |at: &Value| question(*at) == Some(Question::Exclusion);
         let exclusions: Vec<_> = function.instructions().into_iter().filter(is_exclusion).collect();
-        let is_target = function.property(TARGET).is_some();
+        let is_target = super::is_target(function);
         if !(is_target || self.threads || self.teams || !exclusions.is_empty()) {
             return remarks;
         }
