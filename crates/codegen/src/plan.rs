@@ -23,6 +23,8 @@ pub struct Plan {
     pub best: Variant,
     /// For when the best one's assumptions fail.
     pub safe: Option<Variant>,
+    /// Tried before `safe`, if that is sequential.
+    pub in_place: Option<Variant>,
     pub after_product: Option<Variant>,
 }
 
@@ -69,20 +71,22 @@ impl<'a> Planner<'a> {
                 .iter()
                 .any(|base| analysis.ranges_in(best.band.loops[0], *base).is_none())
         };
-        let is_in_place = |best: &Schedule| {
+        let is_simple = |best: &Schedule| {
             analysis.tree.loops[best.band.loops[best.band.loops.len() - 1]]
                 .children()
                 .next()
                 .is_none()
         };
+        let safe = assuming.map(|best| Schedule::safe(analysis, best.band.loops[0]));
+        let in_place = assuming
+            .filter(|_| matches!(safe, Some(None)))
+            .and_then(|best| best.in_place(analysis));
+        let is_hot = assuming.is_some_and(|best| is_untestable(best) || is_simple(best))
+            && in_place.is_none();
         Plan {
             best: variant(best, true),
-            safe: assuming.map(|best| {
-                variant(
-                    Schedule::safe(analysis, best.band.loops[0]),
-                    is_untestable(best) || is_in_place(best),
-                )
-            }),
+            safe: safe.map(|schedule| variant(schedule, is_hot)),
+            in_place: in_place.map(|schedule| variant(Some(schedule), true)),
             after_product: segment
                 .after_product
                 .clone()

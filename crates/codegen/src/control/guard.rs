@@ -73,8 +73,12 @@ impl Host<'_> {
                         .entry(*base)
                         .or_insert_with(|| self.extent(copier, schedule.band.loops[0], *base))
                 };
+                let may_be_same = schedule.allows_same
+                    && copier.analysis.are_used_alike(schedule.band.loops[0], *first, *second);
+                let same = copier.find(*first).zip(copier.find(*second)).filter(|_| may_be_same);
                 let (first, second) = (extent(first), extent(second));
-                b.or(b.at_most(first[1], second[0]), b.at_most(second[1], first[0]))
+                let apart = b.or(b.at_most(first[1], second[0]), b.at_most(second[1], first[0]));
+                same.map_or(apart, |(first, second)| b.or(apart, b.equal(first, second)))
             }
         };
         schedule

@@ -280,9 +280,19 @@ impl Host<'_> {
             b.store(sums, b.field(arguments, 8 * PRIVATE_SLOT));
             either(b, b.is_nonzero(sums), || run(variant), || run(&plan.best));
         };
+        let run_other = |safe: &Variant| match plan
+            .in_place
+            .as_ref()
+            .and_then(|it| Some((it, it.schedule.as_ref()?)))
+        {
+            Some((variant, schedule)) => {
+                either(b, self.assumptions_hold(copier, schedule), || run(variant), || run(safe))
+            }
+            None => run(safe),
+        };
         match plan.safe.as_ref().zip(plan.best.schedule.as_ref()) {
             Some((safe, best)) => {
-                either(b, self.assumptions_hold(copier, best), run_best, || run(safe))
+                either(b, self.assumptions_hold(copier, best), run_best, || run_other(safe))
             }
             None => run_best(),
         }

@@ -89,6 +89,9 @@ pub struct Schedule {
     pub product: Option<Product>,
     /// What must hold for this schedule to be right.
     pub assumptions: IndexSet<Assumption>,
+    /// Whether two pointers that are assumed apart may also be equal, if each iteration uses the
+    /// same element of both.
+    pub allows_same: bool,
     /// The pointers that alone reach their memory, given the assumptions.
     pub unaliased: Vec<Value>,
 }
@@ -323,6 +326,7 @@ impl Schedule {
             cpu_jam,
             tallies,
             product: None,
+            allows_same: false,
             band,
             inner,
             assumptions,
@@ -340,6 +344,27 @@ impl Schedule {
         Some(Self { product, mappings, inner: Vec::new(), cpu_jam: Jam::default(), ..self.clone() })
     }
 
+    /// This schedule for a call with one array as both input and output, if only overlap keeps the
+    /// nest from being parallel.
+    pub fn in_place(&self, analysis: &Analysis) -> Option<Self> {
+        let root = self.band.loops[0];
+        let assumptions = self.band.parallel.assumptions.clone();
+        let is_tolerant = |assumption: &Assumption| matches!(assumption, Assumption::Apart(first, second) if analysis.are_used_alike(root, *first, *second));
+        let mappings =
+            vec![(Suits::default(), Mapping::Flat(jam::for_streaming(analysis, &self.band)))];
+        let (inner, unaliased, cpu_jam) = Default::default();
+        let is_possible = assumptions.iter().any(is_tolerant);
+        is_possible.then(|| Self {
+            assumptions,
+            allows_same: true,
+            mappings,
+            inner,
+            unaliased,
+            cpu_jam,
+            ..self.clone()
+        })
+    }
+
     /// A schedule that assumes nothing, with one mapping.
     pub fn safe(analysis: &Analysis, root: usize) -> Option<Self> {
         let finder = Finder { analysis, root, may_assume: false };
@@ -353,6 +378,7 @@ impl Schedule {
             cpu_jam: Jam::default(),
             tallies: tallies(analysis, root),
             product: None,
+            allows_same: false,
             band,
             inner,
             assumptions,

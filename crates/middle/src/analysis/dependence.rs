@@ -154,6 +154,19 @@ impl Analysis {
                 || (is_variable(first) && is_variable(second)))
     }
 
+    /// Whether a loop makes all its accesses through two bases at one offset, so that it has the
+    /// same dependences when they are equal.
+    pub fn are_used_alike(&self, index: usize, first: Value, second: Value) -> bool {
+        let all =
+            self.accesses_in(index).filter(|access| access.base == first || access.base == second);
+        let shapes: IndexSet<_> = all
+            .map(|access| {
+                (&access.offset, &access.bytes, access.within, access.instruction.is_atomic())
+            })
+            .collect();
+        shapes.len() == 1 && !shapes[0].3
+    }
+
     /// What must hold for accesses through different bases never to meet during a loop.
     pub fn kept_apart(
         &self,

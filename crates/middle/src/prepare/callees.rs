@@ -41,10 +41,21 @@ pub fn program_variables(function: Function) -> IndexSet<Value> {
     found
 }
 
+/// A copy of such a constant would lead to a copy of the variable, which nothing keeps up to date.
+fn points_to_variable(constant: Value) -> bool {
+    match constant.is_global() {
+        true => constant.is_global_variable() && !constant.is_read_only(),
+        false => constant.operands().into_iter().any(points_to_variable),
+    }
+}
+
 /// Device code gets its own copy of a small constant. Run-time type information is only ever
 /// passed to `throw`, which ends a kernel.
 fn is_cloned(global: Value) -> bool {
-    let is_small = || global.value_type().size() <= 1 << 16;
+    let is_small = || {
+        global.value_type().size() <= 1 << 16
+            && !global.initializer().is_some_and(points_to_variable)
+    };
     global.name().starts_with("_ZTI")
         || (global.is_read_only() && !global.is_declaration() && is_small())
 }
