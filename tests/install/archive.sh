@@ -3,6 +3,14 @@
 archive=$(cd "$SUPPORT" && cargo xtask package | sed -n 's/^The archive is //p')
 . "$SUPPORT/tools.sh"
 
+# On a machine that has other libraries, they are found.
+tar -xf "$archive"
+echo '#include <zlib.h>
+int main(void) { return !zlibVersion(); }' >zlib.c
+gangway-*/bin/gwcc zlib.c -lz
+./a.out
+rm -r gangway-*
+
 debootstrap --variant=minbase bookworm root >debootstrap.log
 install -d -o 4242 'root/home/a user'
 cp "$archive" root/archive.tar.gz

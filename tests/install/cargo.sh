@@ -9,7 +9,7 @@ GANGWAY_LLVM=/nowhere exits 101 "${install[@]}"
 has messages '^error: .*Gangway needs LLVM, Clang and Flang 22'
 exits 0 "${install[@]}"
 # Cargo keeps a checkout of its own too.
-checkout=$(grep -o '/[^ (]*/git/checkouts/clone-[0-9a-f]*' built/release/gangway.d | head -1)
+checkout=$(grep -o '/[^ (]*/git/checkouts/clone-[0-9a-f]*' built/release/gangway.d | sort -u)
 rm -rf clone built "$checkout" "${checkout/\/checkouts\//\/db\/}"
 
 installed/bin/gwcc -acc "$SUPPORT/sum.c"

@@ -21,7 +21,7 @@ const NAME: &str = concat!("gangway-", env!("CARGO_PKG_VERSION"), "-linux-x86_64
 /// These stay the other machine's own.
 const GLIBC: [&str; 5] = ["libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1"];
 
-/// Of LLVM's prefix. Clang's sanitizers are among its resources.
+/// Of LLVM's prefix: Clang's own headers, and Flang's runtime and modules.
 const LLVM_DATA: [&str; 2] = ["lib/clang/22", "include/flang"];
 
 /// Libraries that programs link, each with the name by which the linker looks for it.
@@ -32,11 +32,7 @@ const PROGRAM_LIBRARIES: [(&str, &str); 2] =
 /// The archive's headers and libraries come first, and the machine's serve for all others.
 const CONFIGURATION: &str = "\
 --sysroot=<CFGDIR>/../sysroot
-$-L<CFGDIR>/../sysroot/usr/lib/gcc/x86_64-linux-gnu/GCC_VERSION
-$-L<CFGDIR>/../sysroot/usr/lib/x86_64-linux-gnu
-$-L/usr/local/lib
-$-L/usr/lib/x86_64-linux-gnu
-$-L/usr/lib64
+$-Wl,-L/usr/local/lib,-L/usr/lib/x86_64-linux-gnu,-L/usr/lib64
 $-Wl,-rpath-link,/usr/lib/x86_64-linux-gnu:/usr/lib64
 $-Wl,-rpath,<CFGDIR>/../lib/programs
 ";
@@ -167,10 +163,9 @@ impl Packer {
         // Programs look for libomp here. A machine's own libstdc++ is as new as its glibc.
         files::copy(&system.join("libomp.so.5"), &self.llvm.join("lib/programs/libomp.so.5"))?;
 
-        let common = CONFIGURATION.replace("GCC_VERSION", &gcc);
-        fs::write(self.llvm.join("bin/flang.cfg"), &common)?;
+        fs::write(self.llvm.join("bin/flang.cfg"), CONFIGURATION)?;
         for name in ["clang.cfg", "clang++.cfg"] {
-            fs::write(self.llvm.join("bin").join(name), common.clone() + C_CONFIGURATION)?;
+            fs::write(self.llvm.join("bin").join(name), [CONFIGURATION, C_CONFIGURATION].concat())?;
         }
         Ok(())
     }

@@ -123,7 +123,9 @@ impl Project {
             words.lines().any(|line| starts.iter().any(|start| line.starts_with(start)))
         };
         let mut settings = BuildSettings::default();
-        if has_line(&["#pragmaomp", "!$omp", "c$omp"]) {
+        if has_line(&["#pragmaomptarget", "!$omptarget", "c$omptarget"]) {
+            settings.flags.extend("-mp=gpu".parse());
+        } else if has_line(&["#pragmaomp", "!$omp", "c$omp"]) {
             settings.flags.extend("-mp".parse());
         }
         settings.mpi = has_line(&["#include<mpi.h>", "#include\"mpi.h\"", "include'mpif.h'"])

@@ -11,6 +11,7 @@ use crate::text::Name;
 use anyhow::{Result, ensure};
 use connection::{Connection, SSH_FAILED};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
 use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
@@ -58,7 +59,8 @@ fn attend(connection: &Connection, folder: &str, wants_terminal: bool) -> Result
     ssh.process_group(0).stdin(Stdio::piped());
     let mut child = ssh.spawn().map_err(system::cannot_run(&ssh))?;
     if let Some(mut input) = child.stdin.take() {
-        std::thread::spawn(move || std::io::copy(&mut std::io::stdin(), &mut input));
+        // As `dyn`, or the copy would splice, which holds the pipe shut while it waits for input.
+        std::thread::spawn(move || io::copy(&mut io::stdin() as &mut dyn Read, &mut input));
     }
     let mut is_stopping = false;
     loop {
