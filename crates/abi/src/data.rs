@@ -83,6 +83,8 @@ pub mod operand_flags {
     pub const EXACT: u32 = 1 << 10;
     /// `TO_DEVICE` and `TO_HOST` copy whatever the reference counts are.
     pub const ALWAYS: u32 = 1 << 11;
+    /// An `Exit` that takes from the structured count once the dynamic one is zero.
+    pub const ANY_COUNT: u32 = 1 << 12;
 }
 
 /// One variable or section of a construct.

@@ -121,6 +121,7 @@ pub fn describe(analysis: &Analysis, segments: &[Segment], diagnostics: &mut Vec
             vec![format!("matrix product of {left} and {right}, in tiles if it is large")],
         );
     }
+    diagnostics.extend(analysis.remarks.iter().cloned());
     let unrolled =
         analysis.unrolled.iter().filter(|at| at.line > 0 && !at.file.starts_with("/usr/"));
     diagnostics.extend(unrolled.map(|location| {

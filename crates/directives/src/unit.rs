@@ -180,6 +180,8 @@ pub struct Movement {
     pub finalize: bool,
     /// The copies are made even if the data is already present, or stays so.
     pub always: bool,
+    /// `exit data` may also undo what a data construct mapped, since OpenMP has one count.
+    pub any_count: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

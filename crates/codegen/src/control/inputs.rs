@@ -223,9 +223,13 @@ impl Prologue<'_> {
             OperandRecord::whole(&about.name, on_host.get(pointer), bytes, action, flags)
         };
         let footprint = self.analysis.footprint(pointer);
+        // OpenMP lets a region copy a pointer to data that is not present.
+        let is_only_copied = size.is_none()
+            && !footprint.is_accessed
+            && gangway_middle::openmp::is_target(self.analysis.function);
         if let Some(size) = size.filter(|_| input.is_first_private) {
             return record(size, Action::Temporary, TO_DEVICE);
-        } else if !footprint.is_followed {
+        } else if !footprint.is_followed || is_only_copied {
             return record(zero, Action::Implicit, IF_PRESENT);
         }
 

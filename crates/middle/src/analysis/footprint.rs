@@ -25,6 +25,8 @@ pub struct Piece {
 pub struct Footprint {
     /// False for a pointer that is only compared or subtracted.
     pub is_followed: bool,
+    /// False as well for one that is only stored or passed on.
+    pub is_accessed: bool,
     pub is_written: bool,
     /// The region follows pointers that it loads through this one.
     pub holds_pointers: bool,
@@ -84,6 +86,7 @@ impl Analysis {
         };
         Footprint {
             is_followed: is_lost || !reaching.is_empty(),
+            is_accessed: !reaching.is_empty(),
             is_written: is_lost || reaching.iter().any(|access| access.writes),
             holds_pointers: reaching.iter().any(leads_on),
             pieces: reaching

@@ -44,6 +44,8 @@ pub struct Analysis {
     pub last_iterations: Vec<Option<Polynomial>>,
     /// The loops that are gone from the tree.
     pub unrolled: Vec<Location>,
+    /// What `-Minfo` says of the loops that OpenMP's routines could observe.
+    pub remarks: Vec<gangway_directives::diagnostic::Diagnostic>,
     guards: Vec<guards::Guard>,
     verdicts: Vec<OnceCell<Verdict>>,
 }
@@ -113,7 +115,7 @@ impl Analysis {
         let unrolled = prepare::short_loops(module, function);
         settle_tentative_results(module, function, &inputs);
         prepare::finish(module, function);
-        observed.restrain_loops(module, function);
+        let remarks = observed.restrain_loops(module, function);
         let tree = LoopTree::new(module, function);
         let mut symbols = Symbols::new(&tree);
         let accesses = Accesses::find(module, function, &tree, &mut symbols);
@@ -141,6 +143,7 @@ impl Analysis {
             scopes,
             last_iterations,
             unrolled,
+            remarks,
             guards,
             verdicts,
         }

@@ -57,6 +57,7 @@ fn moved_operands(module: &Module, marked: &Marked, action: Action) -> OperandLi
                 (movement.zero, ZERO),
                 (movement.finalize, FINALIZE),
                 (movement.always, ALWAYS),
+                (movement.any_count, ANY_COUNT),
             ];
             Some(bits.into_iter().filter(|(set, _)| *set).map(|(_, bit)| bit).sum())
         }

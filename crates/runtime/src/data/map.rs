@@ -234,7 +234,7 @@ impl Session<'_> {
                 Hold::Attachment { holder } => self.detach(holder, false),
                 Hold::Mapping { start, always, .. } => {
                     if let Some(mapping) = self.table.get_mut(start) {
-                        mapping.structured -= 1;
+                        mapping.structured = mapping.structured.saturating_sub(1);
                         some_unused |= always || mapping.is_unused();
                     }
                 }
@@ -286,6 +286,14 @@ impl Session<'_> {
             Presence::Absent => return,
         };
         if let Some(mapping) = self.table.get_mut(start) {
+            if item.has(ANY_COUNT) && mapping.origin == Origin::Counted {
+                let taken = if item.has(FINALIZE) {
+                    mapping.structured
+                } else {
+                    (mapping.dynamic == 0).into()
+                };
+                mapping.structured = mapping.structured.saturating_sub(taken);
+            }
             mapping.dynamic =
                 if item.has(FINALIZE) { 0 } else { mapping.dynamic.saturating_sub(1) };
         }
