@@ -1,5 +1,6 @@
 //! Reads a directive's clauses. A bad clause is reported and left out.
 
+use super::map::{self, Map};
 use super::names::Leaf;
 use super::selector::Context;
 use crate::diagnostic::Diagnostic;
@@ -7,15 +8,7 @@ use crate::directive::{Expression, Variable};
 use crate::openacc::names::{alternatives, closest};
 use crate::openacc::token::Tokens;
 use crate::openacc::{MAX_LOOP_DEPTH, variable};
-use crate::unit::{Movement, Operator};
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Map {
-    pub variable: Variable,
-    pub movement: Movement,
-    /// From the `mapper` modifier.
-    pub mapper: Option<String>,
-}
+use crate::unit::Operator;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Reducer {
@@ -153,7 +146,7 @@ fn whole_variables(word: &str, list: Tokens) -> Result<Vec<Variable>, Diagnostic
 }
 
 /// What follows a clause's colon, or all of it if there is none.
-fn after_modifiers(inside: Tokens) -> Tokens {
+pub fn after_modifiers(inside: Tokens) -> Tokens {
     inside.split_once(":").map_or(inside, |(_, after)| after)
 }
 
@@ -161,7 +154,7 @@ fn before_colon(inside: Tokens) -> Tokens {
     inside.split_once(":").map_or(inside, |(before, _)| before)
 }
 
-fn unsupported(at: Tokens, what: &str, hint: &str) -> Diagnostic {
+pub fn unsupported(at: Tokens, what: &str, hint: &str) -> Diagnostic {
     at.error(format!("{what} is not supported"), hint)
 }
 
@@ -193,7 +186,9 @@ impl Reader<'_> {
         match word {
             "to" | "enter" if self.first == Leaf::DeclareTarget => all.entered.extend(names()),
             "link" => all.linked.extend(names()),
-            "map" | "to" | "from" => self.map(word, inside)?,
+            "map" | "to" | "from" => {
+                all.maps.extend(map::parse(self.name, self.first, word, inside)?)
+            }
             "private" => all.private.extend(whole_variables(word, inside)?),
             "firstprivate" => all.first_private.extend(whole_variables(word, inside)?),
             "lastprivate" => all.ordered_variables.extend(variables(after_modifiers(inside))?),
@@ -275,57 +270,6 @@ impl Reader<'_> {
                 (all.matches_host, all.matches_device) = (holds(Context::default()), holds(device));
             }
             _ => {}
-        }
-        Ok(())
-    }
-
-    fn map(&mut self, word: &str, inside: Tokens) -> Result<(), Diagnostic> {
-        let mut kind = if word == "map" { None } else { Some(word) };
-        let (mut movement, mut mapper) = (Movement::default(), None);
-        let mut modifiers = inside.split_once(":").map(|(modifiers, _)| modifiers);
-        while let Some(rest) = modifiers.as_mut().filter(|rest| !rest.is_empty()) {
-            let at = *rest;
-            rest.skip();
-            match at.peek() {
-                "," | "close" => {}
-                "always" => movement.always = true,
-                "present" => movement.must_be_present = true,
-                "mapper" => mapper = rest.group("(").map(|name| name.text().to_owned()),
-                "iterator" => {
-                    return Err(unsupported(
-                        at,
-                        "the 'iterator' modifier",
-                        "put 'target enter data' or 'target update' in a loop",
-                    ));
-                }
-                found @ ("to" | "from" | "tofrom" | "alloc" | "release" | "delete")
-                    if kind.is_none() =>
-                {
-                    kind = Some(found)
-                }
-                other => {
-                    let hint = "write 'to', 'from', 'tofrom', 'alloc', 'release' or 'delete'";
-                    return Err(at.error(format!("unexpected '{other}' in '{word}'"), hint));
-                }
-            }
-        }
-        let kinds: &[&str] = match self.first {
-            Leaf::EnterData => &["to", "alloc", "tofrom"],
-            Leaf::ExitData => &["from", "release", "delete", "tofrom"],
-            _ => &["tofrom", "to", "from", "alloc"],
-        };
-        let kind = kind.unwrap_or("tofrom");
-        if !kinds.contains(&kind) {
-            let message = format!("'{}' cannot have the map type '{kind}'", self.name);
-            return Err(inside.error(message, format!("write {}", alternatives(kinds))));
-        }
-        movement.to_device = matches!(kind, "to" | "tofrom") && self.first != Leaf::ExitData;
-        movement.to_host = matches!(kind, "from" | "tofrom") && self.first != Leaf::EnterData;
-        movement.finalize = kind == "delete";
-        movement.if_present = self.first == Leaf::Update && !movement.must_be_present;
-        let mapper = mapper.filter(|name| name != "default");
-        for variable in variables(after_modifiers(inside))? {
-            self.clauses.maps.push(Map { variable, movement, mapper: mapper.clone() });
         }
         Ok(())
     }

@@ -6,10 +6,12 @@
 
 mod clauses;
 pub mod lower;
+mod map;
 mod names;
 mod selector;
 
-pub use clauses::{Clauses, Map, Reducer};
+pub use clauses::{Clauses, Reducer};
+pub use map::Map;
 pub use names::Leaf;
 pub use selector::Context;
 

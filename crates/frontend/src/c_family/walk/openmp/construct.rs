@@ -110,11 +110,17 @@ impl Walker<'_> {
             })
         };
         let nearest = self.function.on_device.last().and_then(|outer| outer.leaves.last());
+        // The index of a `simd` loop keeps its last value, if it is declared before the loop.
+        let keeps_simd_index = directive.leaves == [Leaf::Simd] && self.source.is(at + 4, b'=');
+        let clauses = &directive.clauses;
+        if keeps_simd_index && clauses.private.is_empty() && clauses.reductions.is_empty() {
+            return None;
+        }
         let around = Surroundings {
             in_teams: nearest == Some(&Leaf::Teams),
             in_parallel: nearest == Some(&Leaf::Parallel),
             reductions: &reductions,
-            keeps_index: directive.clauses.ordered_variables.iter().any(is_stepped),
+            keeps_index: keeps_simd_index || clauses.ordered_variables.iter().any(is_stepped),
             counts_teams,
         };
         let (plan, nest) = lower::looping(directive, around);

@@ -59,6 +59,25 @@ impl Walker<'_> {
         }
     }
 
+    /// Clang compiles such a block, or leaves it out, for the host and the devices alike.
+    pub(super) fn check_variant_block(&mut self, at: usize) {
+        let text = String::from_utf8_lossy(self.source.directive_text(at));
+        let words: Vec<_> =
+            text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
+        let tells_apart = ["host", "nohost", "cpu", "gpu", "nvptx", "nvptx64"]
+            .iter()
+            .any(|it| words.contains(it));
+        if words.starts_with(&["begin", "declare", "variant"])
+            && tells_apart
+            && !self.source.place(at).system
+        {
+            let message =
+                "'begin declare variant' chooses as on the host, also in 'target' regions";
+            let hint = "name the variant in a 'declare variant' before the base function";
+            self.warn(&self.source.place(at).location(), message, hint);
+        }
+    }
+
     fn declare_target(&mut self, at: usize, scope: Braces) {
         let Some(directive) = self.parse_openmp(at) else { return };
         let mut names = directive.argument.concat();

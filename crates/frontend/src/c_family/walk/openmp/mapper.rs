@@ -69,7 +69,7 @@ impl Mapper {
             always: own.movement.always || outer.movement.always,
             ..outer.movement
         };
-        Map { variable, movement, mapper: own.mapper.clone() }
+        Map { variable, stride: None, movement, mapper: own.mapper.clone() }
     }
 }
 
@@ -213,7 +213,7 @@ impl Walker<'_> {
                     let movement =
                         Movement { to_device: true, to_host: true, ..Movement::default() };
                     found.push((
-                        Map { variable, movement, mapper: None },
+                        Map { variable, stride: None, movement, mapper: None },
                         self.has_type(name, mapper),
                     ));
                 }

@@ -172,7 +172,7 @@ impl Walker<'_> {
 
     pub(super) fn openmp_outside_code(&mut self, at: usize, scope: Braces) {
         self.reached.insert(at);
-        let Some(&first) = self.leaves_at(at).first() else { return };
+        let Some(&first) = self.leaves_at(at).first() else { return self.check_variant_block(at) };
         if !self.declaration(at, first, scope)
             && first.uses_device()
             && let Some(Directive { name, location, .. }) = self.parse_openmp(at)

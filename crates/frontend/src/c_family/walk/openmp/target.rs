@@ -7,8 +7,8 @@ use super::construct::Part;
 use super::{Walk, Walker};
 use crate::c_family::markers::Writer;
 use crate::c_family::walk::statement::Statement;
-use gangway_directives::directive::{Expression, Value};
-use gangway_directives::openmp::{Context, Directive, Leaf, device_code, lower};
+use gangway_directives::directive::{Count, Dimension, Expression, Value, Variable};
+use gangway_directives::openmp::{Context, Directive, Leaf, Map, device_code, lower};
 use gangway_directives::unit::Target;
 use std::ops::Range;
 
@@ -44,6 +44,19 @@ fn prologue(writer: &mut Writer, directive: &Directive, name: &str, line_start: 
     writer.write(&format!("const long long {name} = {code}; "));
 }
 
+/// Makes a section with a stride the first column of a matrix whose rows are that long.
+fn spell_out_stride(map: &mut Map) {
+    let (Some(stride), Variable { base, dimensions, .. }) = (map.stride.take(), &mut map.variable)
+    else {
+        return;
+    };
+    let [Dimension { lower, count: Count::Given(count) }] = &mut dimensions[..] else { return };
+    let first = lower.take().map_or("0".to_owned(), |lower| lower.text);
+    let (array, rows, columns) = (&base.text, &count.text, stride.text);
+    base.text = format!("(*(char (*)[{rows}][{columns}][sizeof ({array})[0]])&({array})[{first}])");
+    dimensions.push(Dimension { lower: None, count: Count::One });
+}
+
 impl Walker<'_> {
     pub(super) fn device_construct(
         &mut self,
@@ -59,6 +72,7 @@ impl Walker<'_> {
         let is_target = directive.leaves[0] == Leaf::Target;
         let body = if is_target { at + 1..self.statement_end(at + 1) } else { at..at };
         let mut guards = self.apply_mappers(at, &mut directive, body.clone(), &mut writer);
+        directive.clauses.maps.iter_mut().for_each(spell_out_stride);
         if directive.clauses.condition.is_some() {
             for guard in &mut guards {
                 *guard =
