@@ -345,7 +345,7 @@ impl<'a> Writer<'a> {
 }
 
 /// Whether evaluating `text` twice might differ from evaluating it once.
-fn may_have_effects(text: &str) -> bool {
+pub fn may_have_effects(text: &str) -> bool {
     let mut after_operand = false;
     Lexer::within_line(text.as_bytes()).any(|(kind, _)| {
         let call = after_operand && kind == TokenKind::Mark(b'(');

@@ -176,7 +176,10 @@ impl Walker<'_> {
             }
             let braces = source.is(at, b'{').then(|| declaration::classify(source, at));
             let is_users = !source.place(start).system;
-            if let Some(inner @ (Braces::Namespace | Braces::Class)) = braces {
+            let is_typedef = self.mentions(start..at, "typedef");
+            if let Some(inner @ (Braces::Namespace | Braces::Class)) =
+                braces.filter(|_| !is_typedef)
+            {
                 scopes.push((source.partner(at), inner));
                 at += 1;
                 continue;

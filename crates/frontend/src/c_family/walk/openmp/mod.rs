@@ -4,6 +4,7 @@
 mod construct;
 mod declare;
 mod mapper;
+mod members;
 mod reduction;
 mod target;
 mod task;

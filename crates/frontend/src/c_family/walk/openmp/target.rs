@@ -4,7 +4,7 @@
 //! for earlier tasks, as an empty task with the same clause does.
 
 use super::construct::Part;
-use super::{Walk, Walker};
+use super::{Walk, Walker, members};
 use crate::c_family::markers::Writer;
 use crate::c_family::walk::statement::Statement;
 use gangway_directives::directive::{Count, Dimension, Expression, Value, Variable};
@@ -73,6 +73,13 @@ impl Walker<'_> {
         let body = if is_target { at + 1..self.statement_end(at + 1) } else { at..at };
         let mut guards = self.apply_mappers(at, &mut directive, body.clone(), &mut writer);
         directive.clauses.maps.iter_mut().for_each(spell_out_stride);
+        if !directive.has(Leaf::Update) {
+            let plain =
+                directive.clauses.maps.iter().zip(&guards).filter(|(_, guard)| guard.is_none());
+            let covers = members::covers(&mut writer, plain.map(|(map, _)| map), &name);
+            directive.clauses.maps.extend(covers);
+            guards.resize(directive.clauses.maps.len(), None);
+        }
         if directive.clauses.condition.is_some() {
             for guard in &mut guards {
                 *guard =
