@@ -15,16 +15,16 @@ int main(void) {
 
 #pragma omp target map(from: sums)
 #pragma omp teams num_teams(16) thread_limit(64)
-#pragma omp distribute //~ info: gang
-    for (int row = 0; row < ROWS; row++) {
+#pragma omp distribute
+    for (int row = 0; row < ROWS; row++) { //~ info: gang
       double sum = 0;
-#pragma omp parallel for reduction(+: sum) //~ info: vector ... reduction(+:sum)
-      for (int column = 0; column < COLUMNS; column++) sum += a[row * COLUMNS + column];
+#pragma omp parallel for reduction(+: sum)
+      for (int column = 0; column < COLUMNS; column++) sum += a[row * COLUMNS + column]; //~ info: vector ... reduction(+:sum)
       sums[row] = sum;
     }
 
-#pragma omp target teams loop reduction(+: total, counts[0:4]) //~ info: gang, vector
-    for (int k = 0; k < N; k++) {
+#pragma omp target teams loop reduction(+: total, counts[0:4])
+    for (int k = 0; k < N; k++) { //~ info: gang, vector
       total += b[k];
       counts[k % 4]++;
     }

@@ -9,8 +9,8 @@ int main(void) {
   int i = -1;
 #pragma omp parallel for num_threads(2)
   for (int part = 0; part < PARTS; part++) {
-#pragma omp target teams distribute parallel for map(a[part * N:N]) //~ info: gang, vector
-    for (i = part * N; i < (part + 1) * N; i++) {
+#pragma omp target teams distribute parallel for map(a[part * N:N])
+    for (i = part * N; i < (part + 1) * N; i++) { //~ info: gang, vector
       scale = part;
       a[i] *= scale;
     }
