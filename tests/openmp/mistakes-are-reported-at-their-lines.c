@@ -21,5 +21,7 @@ int mistakes(int n, double *a) {
 #pragma omp cancel parallel //~ error: 'cancel' is no directive that a device can run
     return 1; //~ error: 'return' cannot leave the 'target' region
   }
+#pragma omp metadirective when(target_device={device_num(1)}: target) //~ error: 'device_num'
+  a[0] = 0;
   return 0;
 }

@@ -32,6 +32,11 @@ impl Context {
             ("device", "arch") if !self.in_target => is_one_of("x86_64"),
             ("device" | "target_device", "kind") => is_one_of("any nohost gpu"),
             ("device" | "target_device", "arch") => is_one_of("nvptx nvptx64"),
+            ("target_device", "device_num") => {
+                let Some(number) = values else { return Ok(false) };
+                let hint = "choose between the directives with an 'if' statement";
+                return Err(number.error("the selector 'device_num' is not supported", hint));
+            }
             ("implementation", "vendor") => is_one_of("llvm"),
             ("user", "condition") => {
                 let Some(condition) = values else { return Ok(false) };
