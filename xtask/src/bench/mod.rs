@@ -4,6 +4,7 @@
 mod chart;
 mod compile_time;
 mod footprint;
+pub mod fortran;
 mod peers;
 mod run;
 mod table;
@@ -71,6 +72,9 @@ pub struct Options {
     /// Write the built programs, the sources and a runner to this folder instead of running them
     #[arg(long, value_name = "DIR", conflicts_with = "chart")]
     bundle: Option<PathBuf>,
+    /// Measure the Fortran versions beside the C ones instead
+    #[arg(long, conflicts_with_all = ["compile_time", "chart", "no_fast"])]
+    fortran: bool,
     /// More flags for gwcc, such as --flags=-Kieee
     #[arg(long, value_delimiter = ' ', allow_hyphen_values = true)]
     flags: Vec<String>,
@@ -126,6 +130,13 @@ pub fn bench(options: &Options) -> Result<bool> {
     if options.compile_time {
         return compile_time::measure(&toolchain, &sources, &names).map(|()| true);
     }
+    if options.fortran {
+        fortran::build(&toolchain, &folder, &names, &options.flags)?;
+        return match options.bundle {
+            Some(_) => bundle::seal(&folder, &Contents::Benchmarks).map(|()| true),
+            None => measure(&folder, &options.selection),
+        };
+    }
     let mut jobs = Vec::new();
     for build in options.selection.builds() {
         fs::create_dir(folder.join(build.folder))?;
@@ -158,6 +169,13 @@ pub fn measure(folder: &Path, selection: &Selection) -> Result<bool> {
             selection.device.iter().any(|named| named == device)
         }
     };
+    if fortran::is_built(folder) {
+        let devices = [("nvidia", "gpu", has_gpu), ("multicore", "cpu", true)];
+        let wanted = devices.into_iter().filter(|(device, _, default)| wants(device, *default));
+        let results =
+            wanted.map(|(device, size, _)| fortran::measure(folder, selection, device, size));
+        return Ok(!results.collect::<Result<Vec<_>>>()?.contains(&false));
+    }
     ensure!(
         !selection.no_fast || folder.join(NO_FAST.folder).exists(),
         "this bundle was made without --no-fast"

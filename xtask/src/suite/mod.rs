@@ -165,6 +165,11 @@ fn discover(options: &Options, work: &Path) -> Result<Vec<Test>> {
         let test = Test::at(&checkout().join("benches").join(name).with_extension("c"))?;
         tests.push(test.with_settings(&["flags: -O3 -fast -Wno-unused-parameter", "args: small"]));
     }
+    for name in crate::bench::fortran::NAMES {
+        let mut test = Test::at(&checkout().join("benches").join(name).with_extension("f90"))?;
+        test.name += "-fortran";
+        tests.push(test.with_settings(&["flags: -O3 -fast", "args: small"]));
+    }
     for path in files::entries(&checkout().join("examples"))? {
         if files::has_extension(&path, &["c"]) {
             tests.push(Test::at(&path)?.with_settings(&["flags: -fast", "args: small"]));

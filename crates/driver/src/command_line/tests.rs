@@ -93,7 +93,7 @@ fn the_earliest_step_is_the_goal() {
 #[test]
 fn refusals_name_the_flag() {
     for (text, message) in [
-        ("a.F90", "'a.F90': Fortran is not supported"),
+        ("a.F90", "compile 'a.F90' with gwfc"),
         ("a.cu", "'a.cu': CUDA is not supported"),
         ("--check", "the checker ('--check') is not supported"),
         ("-foffload=amdgcn-amdhsa", "offloading to 'amdgcn-amdhsa' is not supported"),

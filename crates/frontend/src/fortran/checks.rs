@@ -54,6 +54,20 @@ impl Rewriter<'_> {
         !is_misplaced
     }
 
+    /// Flang tells types apart by the host's addresses of their descriptions.
+    pub fn check_statement_in_region(&mut self, at: usize) {
+        let line = &self.lines[at];
+        if without_construct_name(&line.squeezed).1.starts_with("selecttype(")
+            && text::assigned(&line.squeezed).is_none()
+        {
+            self.error(
+                &line.location,
+                "'select type' is not supported in a compute region",
+                "move it outside the region",
+            );
+        }
+    }
+
     pub fn check_operand(&mut self, scope: ScopeId, operand: &Operand) {
         let Some((parts, _)) = text::designator(&operand.text) else { return };
         let found = self.symbols.resolve(scope, &parts);

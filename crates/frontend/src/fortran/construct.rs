@@ -102,6 +102,7 @@ impl<'a> Rewriter<'a> {
         if self.places[at].class == Class::Do {
             return self.concurrent_without_directive(at, scope);
         } else if self.compute().is_some() {
+            self.check_statement_in_region(at);
             return self.simplify_array_statement(at, scope);
         }
         self.follow_allocation(at, scope);

@@ -1,7 +1,7 @@
 //! Prepares the procedures that regions call, in this file or from others.
 
 use super::site::Site;
-use super::{descriptor, intrinsics, output, temporaries};
+use super::{descriptor, indices, intrinsics, output, temporaries};
 use crate::routines;
 use gangway_directives::unit::Unit;
 use gangway_llvm::{Function, Module, Value};
@@ -30,6 +30,7 @@ fn reached(instructions: Vec<Value>) -> IndexSet<Function> {
 
 fn prepare_one(module: &Module, function: Function) {
     name_variables(function);
+    indices::test_indices(module, function, |_| true);
     intrinsics::expand(module, &function.instructions());
     intrinsics::split_complex_accesses(module, function);
     let differs = |at: &Value| {

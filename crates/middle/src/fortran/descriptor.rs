@@ -2,8 +2,9 @@
 //! dimension its lower bound, extent and stride in bytes.
 
 use super::trace;
+use super::versions::usually;
 use gangway_directives::marker::TypeCode;
-use gangway_llvm::{Builder, Function, Module, Type, Value};
+use gangway_llvm::{Builder, Function, Module, Opcode, Type, Value};
 
 /// Members of the struct.
 pub const BASE_MEMBER: u32 = 0;
@@ -95,8 +96,27 @@ impl Descriptor {
         all.map(|words| [words[1], words[2]]).collect()
     }
 
-    pub fn first_stride(&mut self) -> Option<&mut Value> {
-        (rank(self.ty) > 0).then(|| &mut self.words[HEADER_WORDS + 2])
+    /// Spells each stride as a number of elements, of which the first is one. That is sure unless it
+    /// `may_have_gaps`, and then it is only usual. The builders are before and inside the region.
+    pub fn expect_contiguous(
+        &mut self,
+        [b, inside]: [&Builder; 2],
+        element_bytes: i64,
+        may_have_gaps: bool,
+    ) {
+        let bytes = Value::i64(element_bytes);
+        let expect =
+            |value, usual| if may_have_gaps { usually(b, value, usual) } else { Value::i64(usual) };
+        let strides = self.words[HEADER_WORDS..].iter_mut().skip(2).step_by(3).take(rank(self.ty));
+        for (dimension, stride) in strides.enumerate().filter(|_| element_bytes > 0) {
+            *stride = if dimension == 0 {
+                expect(*stride, element_bytes)
+            } else {
+                let [elements, rest] =
+                    [Opcode::LLVMSDiv, Opcode::LLVMSRem].map(|it| b.binary(it, *stride, bytes));
+                inside.add(inside.mul(elements, bytes), expect(rest, 0))
+            };
+        }
     }
 
     /// How many bytes of its elements lie below its address, and how many lie from the lowest to the

@@ -1,8 +1,9 @@
-//! The variable of a `do` loop in a region is private, with or without a directive.
+//! The variable of a `do` loop in a region is private, with or without a directive, and is what its
+//! loop tests.
 
 use super::site::Site;
 use gangway_llvm::{
-    Block, Builder, Dominators, Function, Module, NaturalLoop, Opcode, Type, Value,
+    Block, Builder, Dominators, Function, IntPredicate, Module, NaturalLoop, Opcode, Type, Value,
 };
 use indexmap::IndexMap;
 
@@ -73,5 +74,65 @@ pub fn privatise(module: &Module, function: Function, sites: &[Site]) {
             site.instructions().into_iter().for_each(|user| user.replace_operand(index, own));
             b.store(site.before(module).load(ty, index), own);
         }
+    }
+}
+
+/// The step of a header's phi, if that is 1 or -1. Outside a region it goes through its variable.
+fn unit_step(phi: Value, latch: Block) -> Option<i64> {
+    let next =
+        phi.incoming_from(latch).filter(|it| it.is(Opcode::LLVMAdd) && it.never_wraps(true))?;
+    let own = next.operand(0);
+    let is_stored = |user: &Value| {
+        user.is_store()
+            && user.operands() == [phi, own.operand(0)]
+            && user.block() == phi.block().successors()[0]
+    };
+    let follows = own == phi || (own.is_load() && phi.users().iter().any(is_stored));
+    next.operand(1).as_int().filter(|step| follows && step.abs() == 1)
+}
+
+fn test_index(module: &Module, found: &NaturalLoop) -> Option<()> {
+    let header = found.blocks[0];
+    let test = header
+        .condition()
+        .filter(|it| it.is(Opcode::LLVMICmp) && it.int_predicate() == IntPredicate::LLVMIntSGT)?;
+    let remaining = Some(test.operand(0))
+        .filter(|it| header.phis().contains(it) && test.operand(1).is_zero())?;
+    let (latches, entries): (Vec<_>, Vec<_>) =
+        header.predecessors().into_iter().partition(|it| found.blocks.contains(it));
+    let (&[latch], &[entry]) = (&latches[..], &entries[..]) else { return None };
+    let next = remaining.incoming_from(latch)?;
+    (next.is(Opcode::LLVMSub) && next.operands() == [remaining, remaining.ty().constant(1)])
+        .then_some(())?;
+    let (index, step) = header
+        .phis()
+        .into_iter()
+        .find_map(|phi| Some((phi, unit_step(phi, latch)?)))
+        .filter(|(phi, _)| phi.ty().bits() >= 32)?;
+
+    let b = Builder::before(module, entry.terminator());
+    let mut trip = remaining.incoming_from(entry)?;
+    if trip.is(Opcode::LLVMSDiv) && trip.operand(1).as_int() == Some(-1) {
+        trip = b.sub(trip.ty().zero(), trip.operand(0));
+    }
+    let (start, distance) = (
+        index.incoming_from(entry)?,
+        b.resize(b.sub(trip, trip.ty().constant(1)), index.ty(), true),
+    );
+    let here = Builder::before(module, test);
+    let goes_on = if step == 1 {
+        here.at_most(index, b.add(start, distance))
+    } else {
+        here.at_most(b.sub(start, distance), index)
+    };
+    test.replace_and_erase(goes_on);
+    Some(())
+}
+
+/// Makes the loops that step by one test their variable, and not Flang's count.
+pub fn test_indices(module: &Module, function: Function, is_wanted: impl Fn(Block) -> bool) {
+    for found in Dominators::new(function).loops().iter().filter(|found| is_wanted(found.blocks[0]))
+    {
+        test_index(module, found);
     }
 }

@@ -27,6 +27,7 @@ use gangway_directives::unit::{Kind, Unit};
 use gangway_llvm::{Builder, Function, Module, Type, Value};
 use indexmap::IndexSet;
 use site::Site;
+use std::collections::HashSet;
 use variables::Variables;
 
 /// After the runtime's own constructors.
@@ -94,6 +95,8 @@ fn convert<'u>(
     intrinsics::split_complex_accesses(module, function);
     promote_temporaries(module, function, variables.storage());
 
+    let in_regions: HashSet<_> = computes().flat_map(Site::blocks).collect();
+    indices::test_indices(module, function, |header| in_regions.contains(&header));
     versions::drop_settled(module);
     diagnostics.extend(atomic::convert(module, function));
     for site in computes() {

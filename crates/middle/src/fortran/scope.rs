@@ -5,7 +5,6 @@ use super::descriptor::{Descriptor, ELEMENT_BYTES_MEMBER};
 use super::site::Site;
 use super::trace::{self, Path, Traced};
 use super::variables::{Binding, Form, Variables};
-use super::versions::usually;
 use gangway_llvm::{Block, Builder, Module, Opcode, Type, Value};
 use std::collections::{HashMap, HashSet};
 
@@ -216,7 +215,7 @@ impl Scope<'_> {
                     descriptor.words[0] = self.inside(binding, Value::i64(0));
                     descriptor
                 }
-                None => self.rebuilt(local, ty),
+                None => self.rebuilt(local, ty, present.is_some()),
             };
             self.built.insert(path.clone(), descriptor.store(&self.site.prologue(self.module)));
         }
@@ -224,7 +223,7 @@ impl Scope<'_> {
     }
 
     /// The contents of a descriptor that Flang made before the region.
-    fn rebuilt(&self, local: Value, ty: Type) -> Descriptor {
+    fn rebuilt(&self, local: Value, ty: Type, may_be_absent: bool) -> Descriptor {
         let b = self.site.before(self.module);
         let mut descriptor = Descriptor::load(&b, local, ty);
         let traced = Traced::base_of(self.module, local, ty);
@@ -237,16 +236,13 @@ impl Scope<'_> {
             descriptor.words[0] =
                 self.inside(binding, if is_first { Value::i64(0) } else { b.sub(own, first) });
         }
-        if let (Some(stride), Some(bytes)) =
-            (descriptor.first_stride(), trace::constant_member(local, ELEMENT_BYTES_MEMBER))
-        {
+        if let Some(bytes) = trace::constant_member(local, ELEMENT_BYTES_MEMBER) {
             // An absent argument's descriptor was never filled.
-            let is_absent = binding.and_then(|it| self.presence(it)).map(|present| b.not(present));
-            *stride = usually(
-                &b,
-                is_absent.map_or(*stride, |it| b.select(it, Value::i64(bytes), *stride)),
-                bytes,
-            );
+            descriptor.words[1..]
+                .iter_mut()
+                .filter(|_| may_be_absent)
+                .for_each(|word| *word = b.freeze(*word));
+            descriptor.expect_contiguous([&b, &self.site.prologue(self.module)], bytes, true);
         }
         descriptor
     }

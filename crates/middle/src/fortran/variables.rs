@@ -6,7 +6,7 @@ use super::stand_in::StandIn;
 use super::trace::{self, Path, Traced};
 use super::versions::usually;
 use gangway_directives::fortran_marker::flags::*;
-use gangway_directives::unit::Role;
+use gangway_directives::unit::{Kind, Role};
 use gangway_llvm::{Block, Builder, Module, Type, Value};
 use std::collections::HashSet;
 
@@ -168,12 +168,10 @@ impl<'m> Variables<'m> {
         }
         let descriptor = traced.holder.map(|(address, ty)| {
             let mut own = carried(address, ty);
-            if let (Some(stride), Some(bytes)) = (own.first_stride(), element_bytes) {
-                *stride = if flags & STRIDED == 0 {
-                    Value::i64(bytes)
-                } else {
-                    usually(&b, *stride, bytes)
-                };
+            if let Some(bytes) =
+                element_bytes.filter(|_| !matches!(site.construct.kind, Kind::Data { .. }))
+            {
+                own.expect_contiguous([&b, &site.prologue(module)], bytes, flags & STRIDED != 0);
             }
             (Traced::address(module, address).path, own)
         });
