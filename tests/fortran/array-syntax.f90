@@ -39,7 +39,7 @@ program main
   elsewhere
     a = -a
   end where
-  forall (i=1:m, j=1:m) a(i, j) = a(j, i) !//~ no-info: sequential
+  forall (i=1:m, j=1:m, i /= j) a(i, j) = a(j, i) !//~ no-info: sequential
   !$acc end kernels
   old(:, 1) = old(:, m)
   old(2:n, :) = old(1:n - 1, :) + 1

@@ -184,7 +184,7 @@ impl Rewriter<'_> {
         }
         let is_call = parts[0].subscripts.is_some()
             && root.rank() == 0
-            && !parts[0].subscripts.is_some_and(|it| text::find(it, ":").is_some());
+            && parts[0].subscripts.is_none_or(|it| text::find(it, ":").is_none());
         if !root.is_variable()
             || is_call
             || root.has("equivalence")

@@ -96,6 +96,7 @@ fn convert<'u>(
     promote_temporaries(module, function, variables.storage());
 
     let in_regions: HashSet<_> = computes().flat_map(Site::blocks).collect();
+    temporaries::unpack_masked(module, function, |header| in_regions.contains(&header));
     indices::test_indices(module, function, |header| in_regions.contains(&header));
     versions::drop_settled(module);
     diagnostics.extend(atomic::convert(module, function));

@@ -8,11 +8,12 @@ use crate::records::{OperandList, OperandRecord, insert_before};
 use crate::region::{CONTROL_FIXED, Region, Storage};
 use gangway_abi::Action;
 use gangway_directives::unit::Kind;
-use gangway_llvm::{Builder, Module, Type, Value};
+use gangway_llvm::{Block, Builder, Dominators, Function, Module, Opcode, Type, Value};
 use std::collections::HashSet;
 
 const TEMPORARY: &str = "gangway.fortran.temporary";
 const NAME: &str = "temporary";
+const MOST_MASKS: usize = 64;
 
 /// Calls `body` with each element's indices, the first dimension's changing fastest.
 fn each_element(b: &Builder, extents: &[Value], indices: &[Value], body: &dyn Fn(&[Value])) {
@@ -184,4 +185,32 @@ pub fn allocate(module: &Module) {
     super::calls_of(module, TEMPORARY)
         .into_iter()
         .for_each(|unused| unused.replace_and_erase(Value::null()));
+}
+
+/// Whether `next` is `counter` on some paths through an iteration, and one more on the others.
+fn sometimes_steps(counter: Value, next: Value, depth: usize) -> bool {
+    let is_choice = next.is_phi() && next.block() != counter.block() && depth < MOST_MASKS;
+    let is_case = |case: Value| {
+        case == counter
+            || (case.is(Opcode::LLVMAdd) && case.operands() == [counter, Value::i64(1)])
+            || sometimes_steps(counter, case, depth + 1)
+    };
+    is_choice && next.operands().into_iter().all(is_case)
+}
+
+/// `where` and `forall` pack the values that their masks select into a temporary, which has room
+/// for all. Giving each element a place of its own makes the loops that fill and read it independent.
+pub fn unpack_masked(module: &Module, function: Function, is_wanted: impl Fn(Block) -> bool) {
+    for found in Dominators::new(function).loops().iter().filter(|it| is_wanted(it.blocks[0])) {
+        // Only Flang's own counters in memory have become phis without a name.
+        for counter in found.blocks[0].phis().into_iter().filter(|phi| phi.name().starts_with('.'))
+        {
+            for (index, (next, latch)) in counter.incoming().into_iter().enumerate() {
+                if found.blocks.contains(&latch) && sometimes_steps(counter, next, 0) {
+                    let b = Builder::before(module, latch.terminator());
+                    counter.set_operand(index, b.add(counter, Value::i64(1)));
+                }
+            }
+        }
+    }
 }

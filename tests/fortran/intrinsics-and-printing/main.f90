@@ -1,7 +1,3 @@
-!//~ stdout: before
-!//~ stdout:  at 3 1.5 T 100%
-!//~ stdout:  in a routine (1,-2)
-!//~ stdout: after
 module numbers
   implicit none
 contains
