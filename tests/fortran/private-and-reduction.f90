@@ -4,7 +4,7 @@ subroutine work(n, a, total, bins, scratch)
   integer :: n, a(n), total, bins(0:3), scratch(n), i, j
   !$acc parallel loop gang private(scratch) reduction(+:total, bins)
   do j = 1, n
-    !$acc loop vector
+    !$acc loop vector private(i, j)
     do i = 1, n
       scratch(i) = i * j
     end do

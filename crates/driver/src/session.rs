@@ -189,7 +189,8 @@ impl Session {
         };
         let number = self.scratch_files.replace(self.scratch_files.get() + 1);
         let mut file_name = OsString::from(format!("{number}-"));
-        file_name.push(name);
+        // The back end's job is JSON, which holds only Unicode.
+        file_name.push(name.as_ref().to_string_lossy().as_ref());
         Ok(folder.path().join(file_name))
     }
 

@@ -78,6 +78,12 @@ impl Rewriter<'_> {
         plan: &mut Plan,
         covered: Option<RangeInclusive<usize>>,
     ) -> Vec<String> {
+        // The variable of a loop around is private already, and programs expect it to keep its value.
+        let around =
+            covered.as_ref().map(|lines| self.indices_around(*lines.start())).unwrap_or_default();
+        plan.construct
+            .operands
+            .retain(|it| it.role != Role::Private || !around.contains(&it.text.as_str()));
         self.settle_operands(scope, plan);
         let mut used = BTreeMap::new();
         if let (Kind::Compute(_), Some(lines)) = (&plan.construct.kind, covered) {
@@ -125,6 +131,13 @@ impl Rewriter<'_> {
             statements.extend(if_true.into_iter().chain(["end if".to_owned()]));
         }
         statements
+    }
+
+    fn indices_around(&self, at: usize) -> Vec<&str> {
+        let outer = |line: &usize| self.places[*line].within.filter(|outer| outer < line);
+        let loops = std::iter::successors(outer(&at), outer)
+            .filter(|line| self.places[*line].class == Class::Do);
+        loops.filter_map(|line| Do::read(&self.lines[line].squeezed)?.index()).collect()
     }
 
     fn operand_flags(&self, scope: ScopeId, designator: &str) -> u32 {
