@@ -85,6 +85,9 @@ pub mod operand_flags {
     pub const ALWAYS: u32 = 1 << 11;
     /// An `Exit` that takes from the structured count once the dynamic one is zero.
     pub const ANY_COUNT: u32 = 1 << 12;
+    /// An `Implicit` operand whose section is what the region may touch, and not a whole variable
+    /// that stands in for an unknown range.
+    pub const TOUCHED: u32 = 1 << 13;
 }
 
 /// One variable or section of a construct.

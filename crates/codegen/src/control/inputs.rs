@@ -245,6 +245,7 @@ impl Prologue<'_> {
             _ => TO_DEVICE | if is_written { TO_HOST } else { 0 },
         };
         let hulls = self.hulls(on_host, &footprint);
+        let flags = if hulls.is_some() { flags | TOUCHED } else { flags };
         let (low, high, is_safe) = match (hulls, size) {
             (Some([_, possible]), Some(size)) => {
                 let within = |end, otherwise| {

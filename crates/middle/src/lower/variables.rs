@@ -45,9 +45,8 @@ pub fn redirect(b: &Builder, operand: &MarkedOperand, storage: Value, blocks: &[
         b.function().expand_constant_users(root(operand.variable()));
     }
     let (old, is_pointer) = match operand.sections.first() {
-        Some(first) if !first.through_pointer() || operand.variable().is_zero() => {
-            (first.base(), false)
-        }
+        // An array's own address is that of its element 0, and is what subscripts start from.
+        Some(first) if operand.variable().is_zero() => (first.base(), false),
         _ => (operand.variable(), operand.is_pointed_to()),
     };
     let found = uses(old, blocks);

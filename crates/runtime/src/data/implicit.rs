@@ -19,6 +19,7 @@ impl Session<'_> {
                 continue;
             }
             if let Some(mapping) = self.search(&item) {
+                self.check_in_one_piece(&item, &mapping);
                 // A clause of the construct's own has said already what goes back.
                 let is_named = self.work.holds[..explicit].iter().any(
                     |hold| matches!(*hold, Hold::Mapping { start, .. } if start == mapping.start),
@@ -48,6 +49,20 @@ impl Session<'_> {
                 self.search(&item).or_else(|| self.refuse(&item))
             };
             set_mapped(&mut operands[index], mapping);
+        }
+    }
+
+    /// A region reaches a variable through one device address, so its parts must lie together.
+    fn check_in_one_piece(&self, item: &Item, mapping: &Mapping) {
+        let span = item.span(self.work.place);
+        let is_inside = mapping.start <= span.start && span.end <= mapping.end;
+        if item.has(TOUCHED) && !span.is_empty() && !is_inside && self.table.is_split(&span) {
+            fail!(
+                self.work.place,
+                "this region uses parts of '{}' that were mapped separately on {}; map them with one clause for the whole",
+                item.name,
+                self.device.id
+            );
         }
     }
 

@@ -157,6 +157,13 @@ impl Table {
             .map_or(Presence::Absent, Presence::Partial)
     }
 
+    /// Whether several mappings each hold a part of a range.
+    pub fn is_split(&self, range: &Range<usize>) -> bool {
+        let overlapping =
+            self.ordered.range(..range.end).rev().take_while(|&(_, &end)| end > range.start);
+        overlapping.take(2).count() == 2
+    }
+
     pub fn host_address(&self, device: usize) -> Option<usize> {
         let (&first, &start) = self.by_device.range(..=device).next_back()?;
         let offset = device - first;

@@ -18,7 +18,8 @@ pub fn multiply(product: &Product, result: usize, cores: usize) {
     let threads = (rows * columns * depth / MULTIPLICATIONS_PER_THREAD).clamp(1, cores as u64);
     // Tiles that are near square pack the least.
     let packed = |down: &u64| rows / down + columns / (threads / down);
-    let down = (1..=threads).filter(|down| threads % down == 0).min_by_key(packed).unwrap_or(1);
+    let down =
+        (1..=threads).filter(|down| threads.is_multiple_of(*down)).min_by_key(packed).unwrap_or(1);
     team::run(threads as usize, &|thread| {
         let part = |count: u64, number: u64, parts: u64| {
             count * number / parts..count * (number + 1) / parts
