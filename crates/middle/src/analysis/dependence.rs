@@ -106,7 +106,10 @@ impl Analysis {
         let mut assumptions = IndexSet::new();
         for (position, first) in shared.iter().enumerate() {
             for second in shared[position..].iter().filter(|second| first.writes || second.writes) {
-                let are_atomic = first.instruction.is_atomic() && second.instruction.is_atomic();
+                // Under `parallel`, a loop with no directive is one thread's, which sees their order.
+                let are_atomic = first.instruction.is_atomic()
+                    && second.instruction.is_atomic()
+                    && (found.hint.is_some() || self.info.kind != ComputeKind::Parallel);
                 if !are_atomic && (!trusts || first.base == second.base) {
                     assumptions.extend(self.never_conflict(index, first, second)?);
                 }
