@@ -127,6 +127,9 @@ pub fn test(options: &Options) -> Result<bool> {
     if let Some(bundle) = &bundle {
         let mut programs = std::mem::take(&mut *bundled.lock().expect("pushing does not panic"));
         programs.sort_by(|a, b| a.name.cmp(&b.name));
+        // OpenMP programs need LLVM's host runtime, which the other machine may lack.
+        let libomp = gangway_driver::installation::llvm_tools()?.join("../lib/libomp.so.5");
+        std::fs::copy(libomp, bundle.join("libomp.so.5"))?;
         bundle::seal(bundle, &Contents::Tests(programs))?;
     }
     Ok(tally.close())

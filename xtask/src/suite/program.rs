@@ -33,6 +33,10 @@ impl Program {
                 .current_dir(&folder)
                 .args(&self.expected.arguments)
                 .env("GANGWAY_DEVICE", device);
+            // A bundle brings the shared libraries that its programs need.
+            let known = std::env::var_os("LD_LIBRARY_PATH");
+            let folders = known.iter().flat_map(std::env::split_paths).chain([work.to_owned()]);
+            command.env("LD_LIBRARY_PATH", std::env::join_paths(folders)?);
             let finished = capture(command.envs(self.expected.variables.iter().cloned()))?;
             self.judge(&finished).with_context(|| format!("on {device}"))?;
         }
