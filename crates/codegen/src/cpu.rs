@@ -21,7 +21,8 @@ fn is_arithmetic_bound(analysis: &Analysis, schedule: &Schedule) -> bool {
         .filter(|at| at.ty().is_float() && !at.is_load() && !at.is_phi());
     let accesses = analysis.accesses_in(root).count();
     let vectorises = accesses == 0 || !schedule.unaliased.is_empty();
-    vectorises && (schedule.cpu_jam.has_loops || operations.count() > 2 * accesses)
+    // A lockstep tile is slow to compile, and already keeps the narrower units busy.
+    vectorises && !schedule.cpu_jam.has_loops && operations.count() > 2 * accesses
 }
 
 /// The entries for each instruction set that gains from one; see [`gangway_abi::Kernel::cpu`].

@@ -210,6 +210,10 @@ fn mappings(
         // Rows that each read their own column gain nothing from a team's lockstep.
         let streams = jam::streams(analysis, band);
         long_rows.truncate(if streams { 1 } else { 2 });
+        // Teams in lockstep reuse more than a thread's own tile does.
+        if long_rows.len() > 1 {
+            flat.drain(..flat.len() - 1);
+        }
         long_rows[0].0.most_rows = Some(BUSY_THREADS / i64::from(BLOCK));
         let columns =
             Suits { most_rows: Some(2 * BUSY_THREADS), least_inner: Some(64), ..Suits::default() };
@@ -315,7 +319,7 @@ impl Schedule {
             ),
             None => (
                 mappings(analysis, &band, &inner, team_cost),
-                jam::for_reuse(analysis, &band, 16, [16, 4]),
+                jam::for_reuse(analysis, &band, 8, [16, 4]),
             ),
         };
         assumptions.extend(
