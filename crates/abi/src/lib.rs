@@ -4,10 +4,12 @@
 //! [`VERSION`], and the runtime keeps reading every released version.
 
 pub mod carried;
+pub mod cuda;
 mod data;
 pub mod entry;
 mod kernel;
 mod product;
+pub mod profile;
 
 pub use data::*;
 pub use kernel::*;
