@@ -6,9 +6,9 @@ use gangway_directives::diagnostic::Diagnostic;
 use gangway_directives::unit::Unit;
 use gangway_frontend::fortran::{self, Outcome};
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 pub fn compile(
     mut flang: Command,
@@ -31,7 +31,10 @@ pub fn compile(
         .args(["-x", "f95", "-", "-o"])
         .arg(&bitcode)
         .stdin(File::open(&source)?);
-    if !flang.status()?.success() {
+    let mut attempt = flang.stdout(Stdio::inherit()).output()?;
+    fortran::drop_version_notice(&mut attempt.stderr);
+    io::stderr().write_all(&attempt.stderr)?;
+    if !attempt.status.success() {
         return Ok(None);
     }
     let compiled = gangway_codegen::compile(&read(&bitcode)?, &unit, options, diagnostics);

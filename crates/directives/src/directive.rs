@@ -124,6 +124,20 @@ pub struct Variable {
     pub dimensions: Vec<Dimension>,
 }
 
+impl Variable {
+    /// One with no section, or in Fortran any.
+    pub fn whole(text: &str, location: &Location) -> Self {
+        let base = Expression { text: text.to_owned(), location: location.clone() };
+        Self { text: text.to_owned(), base, dimensions: Vec::new() }
+    }
+
+    /// Its first name.
+    pub fn root(&self) -> &str {
+        let mut words = self.text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$');
+        words.find(|word| !word.is_empty()).unwrap_or_default()
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Dimension {
     /// `None` is the first element.

@@ -15,6 +15,19 @@ pub struct Unit {
     pub targets: Vec<Target>,
     /// The names of the variables under `declare target`.
     pub target_variables: Vec<String>,
+    /// The clauses that are left to the middle end, which knows what variables a statement uses.
+    pub defaults: Vec<Defaults>,
+    /// It has `requires unified_shared_memory`, of which the runtime has yet to be told.
+    pub needs_shared_memory: bool,
+}
+
+/// An OpenMP construct's `default` or `defaultmap`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Defaults {
+    pub site: usize,
+    pub rules: crate::openmp::Rules,
+    /// The variables that the rules leave alone.
+    pub named: Vec<String>,
 }
 
 /// A compute construct whose scalars follow OpenMP's rules: no clause outside it counts.
@@ -23,6 +36,8 @@ pub struct Target {
     pub site: usize,
     /// A scalar that no clause names is mapped, and not `firstprivate`.
     pub maps_scalars: bool,
+    /// The front end has given an operand to each scalar that a clause outside it names.
+    pub is_explicit: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -182,6 +197,12 @@ pub struct Movement {
     pub always: bool,
     /// `exit data` may also undo what a data construct mapped, since OpenMP has one count.
     pub any_count: bool,
+}
+
+impl Movement {
+    pub fn both_ways() -> Self {
+        Self { to_device: true, to_host: true, ..Self::default() }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -22,18 +22,24 @@ pub const OPERATORS: [(&str, Operator); 11] = [
 
 /// The length of the first keyword in a word that is several run together, as continuation lines
 /// in fixed form leave them. Otherwise the word's own length.
-pub fn keyword_length(word: &str) -> usize {
-    const LONGEST_RUN: usize = 64;
-    fn first(word: &str) -> Option<usize> {
-        let names = DIRECTIVES.iter().flat_map(|(name, _)| name.split(' '));
-        let keywords = names.chain(CLAUSES.iter().map(|(name, _)| *name));
+pub fn first_keyword(word: &str, keywords: &[&str]) -> usize {
+    const LONGEST_RUN: usize = 80;
+    fn first(word: &str, keywords: &[&str]) -> Option<usize> {
         let mut lengths: Vec<_> =
-            keywords.filter(|it| word.starts_with(it)).map(str::len).collect();
+            keywords.iter().filter(|it| word.starts_with(**it)).map(|it| it.len()).collect();
         lengths.sort_unstable();
         lengths.dedup();
-        lengths.into_iter().rev().find(|&at| at == word.len() || first(&word[at..]).is_some())
+        let fits = |&at: &usize| at == word.len() || first(&word[at..], keywords).is_some();
+        lengths.into_iter().rev().find(fits)
     }
-    Some(word).filter(|word| word.len() <= LONGEST_RUN).and_then(first).unwrap_or(word.len())
+    let short = Some(word).filter(|word| word.len() <= LONGEST_RUN);
+    short.and_then(|word| first(word, keywords)).unwrap_or(word.len())
+}
+
+/// [`first_keyword`] among OpenACC's.
+pub fn keyword_length(word: &str) -> usize {
+    let names = DIRECTIVES.iter().flat_map(|(name, _)| name.split(' '));
+    first_keyword(word, &names.chain(CLAUSES.iter().map(|(name, _)| *name)).collect::<Vec<_>>())
 }
 
 pub fn variable(tokens: Tokens) -> Result<Variable, Diagnostic> {

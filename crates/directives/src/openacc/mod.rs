@@ -6,13 +6,15 @@
 mod arguments;
 mod clause;
 mod device_type;
-mod fortran;
+pub(crate) mod fortran;
 mod lower;
 pub(crate) mod names;
 mod parser;
 mod rules;
 pub(crate) mod token;
 pub(crate) mod variable;
+
+pub use fortran::OPERATORS as FORTRAN_OPERATORS;
 
 use crate::diagnostic::{Diagnostic, Location, Severity};
 use crate::directive::Directive;

@@ -1,21 +1,16 @@
 //! Reads a directive's clauses. A bad clause is reported and left out.
 
+use super::defaults::{Category, Implicit, Rules};
 use super::map::{self, Map};
 use super::names::Leaf;
+use super::reduction::Reducer;
 use super::selector::Context;
 use crate::diagnostic::Diagnostic;
 use crate::directive::{Expression, Variable};
 use crate::openacc::names::{alternatives, closest};
 use crate::openacc::token::Tokens;
-use crate::openacc::{MAX_LOOP_DEPTH, variable};
+use crate::openacc::{MAX_LOOP_DEPTH, fortran, variable};
 use crate::unit::Operator;
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Reducer {
-    BuiltIn(Operator),
-    /// The name of a `declare reduction`.
-    Declared(Expression),
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct Clauses {
@@ -37,15 +32,18 @@ pub struct Clauses {
     pub condition_covers_all: bool,
     pub device: Option<Expression>,
     pub num_teams: Option<Expression>,
+    pub num_threads: Option<Expression>,
+    pub thread_limit: Option<Expression>,
     pub collapse: Option<Expression>,
     pub filter: Option<Expression>,
     pub bind: Option<String>,
     /// What is inside each `depend`.
     pub dependences: Vec<Expression>,
-    /// `default(shared)` or `default(none)`.
+    pub nowait: bool,
+    /// It has a `default` clause, even `default(shared)`.
     pub has_default: bool,
-    pub maps_scalars: bool,
-    pub requires_presence: bool,
+    pub default_sharing: Rules,
+    pub default_maps: Rules,
     /// Its iterations may depend on earlier ones: `ordered`, `safelen`.
     pub is_ordered: bool,
     /// `dist_schedule` has a chunk size.
@@ -60,7 +58,36 @@ pub struct Clauses {
     pub mentioned: Vec<Variable>,
 }
 
-const WITHOUT_ARGUMENT: &str = "nowait ordered untied mergeable nogroup threads simd seq_cst \
+impl Clauses {
+    /// Whether a clause names a variable, or a part of it.
+    pub fn names(&self, name: &str) -> bool {
+        self.variables().any(|variable| variable.root() == name)
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = &Variable> {
+        let lists = [
+            &self.private,
+            &self.first_private,
+            &self.ordered_variables,
+            &self.device_pointers,
+            &self.device_addresses,
+            &self.use_device,
+            &self.mentioned,
+        ];
+        let mapped = self.maps.iter().map(|map| &map.variable);
+        lists.into_iter().flatten().chain(mapped).chain(self.reductions.iter().map(|it| &it.1))
+    }
+
+    /// The clauses of an empty task that waits for what a construct depends on.
+    pub fn waiting_clauses(&self) -> String {
+        // That task would exclude the others only while it ran itself.
+        let clause =
+            |it: &Expression| format!(" depend({})", it.text.replace("mutexinoutset", "inout"));
+        self.dependences.iter().map(clause).collect()
+    }
+}
+
+const WITHOUT_ARGUMENT: &str = "ordered untied mergeable nogroup threads simd seq_cst \
     acq_rel release acquire full partial indirect unified_shared_memory unified_address \
     dynamic_allocators reverse_offload";
 const AT_MOST_ONCE: &str = "device num_teams num_threads thread_limit collapse schedule \
@@ -162,6 +189,7 @@ impl Reader<'_> {
     fn bare_clause(&mut self, word: &str, at: Tokens) -> Result<(), Diagnostic> {
         match word {
             "ordered" => self.clauses.is_ordered = true,
+            "nowait" => self.clauses.nowait = true,
             "unified_shared_memory" => self.clauses.needs_shared_memory = true,
             "reverse_offload" => {
                 return Err(unsupported(
@@ -245,7 +273,10 @@ impl Reader<'_> {
             }
             "bind" => all.bind = Some(keyword(word, inside, &["teams", "parallel", "thread"])?),
             "default" => {
-                all.has_default = keyword(word, inside, &["shared", "none"]).map(|_| true)?
+                let sharing =
+                    keyword(word, inside, &["shared", "none", "private", "firstprivate"])?;
+                all.has_default = true;
+                all.default_sharing.by_category = [Implicit::named(&sharing); 4];
             }
             "depend" => all.dependences.push(inside.expression()),
             "defaultmap" => self.default_map(inside)?,
@@ -261,7 +292,13 @@ impl Reader<'_> {
                 all.hints.extend(parts[1..].iter().map(Tokens::expression));
             }
             "num_threads" | "thread_limit" | "simdlen" | "grainsize" | "num_tasks" | "priority" => {
-                all.hints.push(after_modifiers(inside).expression());
+                let number = after_modifiers(inside).expression();
+                match word {
+                    "num_threads" => all.num_threads = Some(number.clone()),
+                    "thread_limit" => all.thread_limit = Some(number.clone()),
+                    _ => {}
+                }
+                all.hints.push(number);
             }
             "match" => {
                 let device = Context { in_target: true, ..Context::default() };
@@ -280,11 +317,15 @@ impl Reader<'_> {
             return Err(inside.error("'reduction' needs an operator", "as in 'reduction(+: sum)'"));
         };
         let operator = head.split_once(",").map_or(head, |(_, operator)| operator);
-        let known = [Add, Multiply, Max, Min, BitAnd, BitOr, BitXor, And, Or, Equivalent];
+        let in_c =
+            [Add, Multiply, Max, Min, BitAnd, BitOr, BitXor, And, Or].map(|it| (it.symbol(), it));
+        let known: &[_] = if inside.is_fortran() { &fortran::OPERATORS } else { &in_c };
         let reducer = match operator.text() {
             "-" => Reducer::BuiltIn(Add),
-            text => (known.into_iter().find(|known| known.symbol() == text))
-                .map_or_else(|| Reducer::Declared(operator.expression()), Reducer::BuiltIn),
+            text => (known.iter().find(|(symbol, _)| *symbol == text)).map_or_else(
+                || Reducer::Declared(operator.expression()),
+                |it| Reducer::BuiltIn(it.1),
+            ),
         };
         for variable in variables(list)? {
             match head.peek() {
@@ -299,26 +340,17 @@ impl Reader<'_> {
         let behaviours =
             ["alloc", "to", "from", "tofrom", "firstprivate", "none", "default", "present"];
         let behaviour = keyword("defaultmap", before_colon(inside), &behaviours)?;
+        let categories = [&Category::NAMES[..], &["all"]].concat();
         let category = match inside.split_once(":") {
-            Some((_, category)) => keyword(
-                "defaultmap",
-                category,
-                &["scalar", "aggregate", "pointer", "allocatable", "all"],
-            )?,
+            Some((_, category)) => keyword("defaultmap", category, &categories)?,
             None => "all".to_owned(),
         };
-        let covers = |wanted: &str| category == wanted || category == "all";
-        match behaviour.as_str() {
-            "to" | "alloc" | "firstprivate" if covers("aggregate") => {
-                let what = format!("'defaultmap({behaviour})' for arrays and structures");
-                return Err(unsupported(inside, &what, "name them in clauses"));
+        let rules = &mut self.clauses.default_maps;
+        rules.is_for_maps = true;
+        for (name, rule) in Category::NAMES.into_iter().zip(&mut rules.by_category) {
+            if category == name || category == "all" {
+                *rule = Implicit::named(&behaviour);
             }
-            "tofrom" | "from" => self.clauses.maps_scalars |= covers("scalar"),
-            "present" => {
-                self.clauses.maps_scalars |= covers("scalar");
-                self.clauses.requires_presence |= covers("aggregate");
-            }
-            _ => {}
         }
         Ok(())
     }

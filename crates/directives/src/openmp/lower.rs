@@ -3,11 +3,11 @@
 //! `target` is a `parallel` compute construct, and each loop directive a loop construct. `teams` and
 //! `parallel` only give their statement its private copies, since a region runs as if in order.
 
-use super::{Clauses, Directive, Leaf, Map, Reducer};
+use super::{Category, Clauses, Directive, Implicit, Leaf, Map, Reducer};
 use crate::directive::{Count, Expression, Nest, Plan, Value, Variable};
 use crate::unit::{
     Compute, ComputeKind, Construct, DefaultData, Kind, Levels, Loop, Movement, Operand, Order,
-    Queue, Role, Slot,
+    Queue, Role, Slot, Target,
 };
 
 /// How many teams a region has if it asks which team it is and gives no number: enough for each
@@ -110,8 +110,7 @@ pub fn target(directive: &Directive, counted: Option<&Directive>, device: Value)
     let results = clauses.reductions.iter().map(|(_, variable)| variable);
     for variable in results.chain(&clauses.ordered_variables) {
         if !is_among(variable, &plan.variables) {
-            let copy = Movement { to_device: true, to_host: true, ..Movement::default() };
-            plan.add(variable, Role::Data(copy));
+            plan.add(variable, Role::Data(Movement::both_ways()));
         }
     }
     // An array in this clause is on the device already, and so is found there.
@@ -133,15 +132,26 @@ pub fn target(directive: &Directive, counted: Option<&Directive>, device: Value)
         plan.hints.extend(clauses.num_teams.clone());
     }
     plan.hints.extend(clauses.hints.iter().cloned());
+    let requires_presence =
+        clauses.default_maps.of(Category::Aggregate) == Implicit::named("present");
     plan.construct.kind = Kind::Compute(Compute {
         kind: ComputeKind::Parallel,
         combined: directive.takes_loop() && counted.is_none(),
-        default: clauses.requires_presence.then_some(DefaultData::Present),
+        default: requires_presence.then_some(DefaultData::Present),
         num_gangs,
         num_workers: None,
         vector_length: None,
     });
     plan
+}
+
+/// What the middle end has to know of the compute construct at `site`.
+pub fn target_rules(directive: &Directive, site: usize, is_explicit: bool) -> Target {
+    let maps_scalars = matches!(
+        directive.clauses.default_maps.of(Category::Scalar),
+        Implicit::Given(Role::Data(movement)) if movement.to_host || movement.must_be_present
+    );
+    Target { site, maps_scalars, is_explicit }
 }
 
 /// The private copies of a directive that takes no loop, if it has any.
@@ -153,7 +163,8 @@ pub fn block(directive: &Directive) -> Option<Plan> {
     if !directive.has(Leaf::Target) {
         plan.hints.extend(clauses.hints.iter().chain(&clauses.num_teams).cloned());
     }
-    let is_needed = !plan.variables.is_empty() || !plan.hints.is_empty();
+    let is_needed =
+        !plan.variables.is_empty() || !plan.hints.is_empty() || !clauses.default_sharing.is_usual();
     (is_needed && directive.leaves != [Leaf::Target]).then_some(plan)
 }
 
@@ -173,10 +184,8 @@ fn add_copies(plan: &mut Plan, directive: &Directive, with_first_private: bool) 
 /// What is known of the code around a loop directive.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Surroundings<'a> {
-    /// The nearest construct is `teams`.
-    pub in_teams: bool,
-    /// The nearest construct is `parallel`.
-    pub in_parallel: bool,
+    /// The last leaf of the nearest construct.
+    pub nearest: Option<Leaf>,
     /// The reductions of that construct whose variables the loop uses.
     pub reductions: &'a [(Reducer, Variable)],
     /// The loop's index is one of `Clauses::ordered_variables`.
@@ -192,11 +201,11 @@ fn levels(directive: &Directive, around: Surroundings) -> Levels {
     let bound = |to: &str| directive.clauses.bind.as_deref().is_none_or(|bind| bind == to);
     let is_loop = has(Leaf::Loop) && !has(Leaf::Parallel);
     let gang = has(Leaf::Distribute)
-        || (is_loop && (has(Leaf::Teams) || around.in_teams) && bound("teams"));
+        || (is_loop && (has(Leaf::Teams) || around.nearest == Some(Leaf::Teams)) && bound("teams"));
     let worker = has(Leaf::For)
         || has(Leaf::Taskloop)
         || (has(Leaf::Loop) && has(Leaf::Parallel))
-        || (is_loop && around.in_parallel && bound("parallel"));
+        || (is_loop && around.nearest == Some(Leaf::Parallel) && bound("parallel"));
     Levels { gang, worker, vector: has(Leaf::Parallel) || !(gang || worker) }
 }
 

@@ -19,6 +19,22 @@ pub struct Map {
     pub mapper: Option<String>,
 }
 
+impl Map {
+    /// What a mapper's item does for the object that `outer` maps.
+    pub fn movement_within(&self, outer: &Self) -> Movement {
+        Movement {
+            to_device: self.movement.to_device && outer.movement.to_device,
+            to_host: self.movement.to_host && outer.movement.to_host,
+            always: self.movement.always || outer.movement.always,
+            ..outer.movement
+        }
+    }
+
+    pub fn new(variable: Variable, movement: Movement) -> Self {
+        Self { variable, stride: None, movement, mapper: None }
+    }
+}
+
 /// `first` is the first leaf of the directive `name`.
 pub fn parse(name: &str, first: Leaf, word: &str, inside: Tokens) -> Result<Vec<Map>, Diagnostic> {
     let mut kind = if word == "map" { None } else { Some(word) };

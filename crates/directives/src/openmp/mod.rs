@@ -5,14 +5,19 @@
 //! tokens and variables are read as OpenACC's are, in any source language.
 
 mod clauses;
+mod defaults;
 pub mod lower;
 mod map;
 mod names;
+mod nesting;
+mod reduction;
 mod selector;
 
-pub use clauses::{Clauses, Reducer};
+pub use clauses::Clauses;
+pub use defaults::{Category, Implicit, Rules};
 pub use map::Map;
-pub use names::Leaf;
+pub use names::{Leaf, separate_keywords};
+pub use reduction::{Reducer, spelled_operator};
 pub use selector::Context;
 
 use crate::diagnostic::{Diagnostic, Location};
@@ -22,6 +27,19 @@ use crate::openacc::token::{Source, Tokens};
 
 /// `void (void)`: a front end calls it at the start of a `critical` region in device code.
 pub const EXCLUSIVE: &str = "__gangway_mark_exclusive";
+
+/// `void (int has_dependences)`: a front end calls it just after a device construct with `nowait`.
+pub const NOWAIT: &str = "__gangway_mark_nowait";
+
+/// The routines whose answers in a region the host works out before it starts.
+pub const ASKED_OF_HOST: [&str; 4] = [
+    "omp_get_device_num",
+    "omp_get_num_devices",
+    "omp_get_initial_device",
+    "omp_get_default_device",
+];
+/// The routines with which a region tells its teams apart.
+pub const ABOUT_TEAMS: [&str; 2] = ["omp_get_team_num", "omp_get_num_teams"];
 
 /// The values of a construct's condition that choose its device. Zero is one thread of the host.
 pub mod device_code {
@@ -48,6 +66,13 @@ impl Directive {
         self.leaves.contains(&leaf)
     }
 
+    /// The [`device_code`] for when its `if` clause is false. `if(target: ...)` leaves the
+    /// region's parallel constructs their threads.
+    pub fn code_without_device(&self) -> i64 {
+        let keeps_threads = self.has(Leaf::Target) && !self.clauses.condition_covers_all;
+        if keeps_threads { device_code::INITIAL } else { 0 }
+    }
+
     pub fn takes_loop(&self) -> bool {
         self.leaves.iter().any(|leaf| leaf.takes_loop())
     }
@@ -62,10 +87,16 @@ pub struct Text<'a> {
     pub locate: &'a dyn Fn(usize) -> Location,
 }
 
-/// The leaves of a directive, without reading its clauses. Empty if its name is not known.
+/// The name of a directive, without reading its clauses.
+pub fn name_of(text: &str) -> Option<&'static str> {
+    names::longest(
+        text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty()),
+    )
+}
+
+/// Empty if the directive's name is not known.
 pub fn leaves_of(text: &str) -> Vec<Leaf> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty());
-    names::longest(words).map(names::leaves).unwrap_or_default()
+    name_of(text).map(names::leaves).unwrap_or_default()
 }
 
 /// Whether a directive makes its file one for Gangway, and not for the host's compiler alone.
@@ -91,6 +122,7 @@ pub fn parse(text: Text, context: Context, diagnostics: &mut Vec<Diagnostic>) ->
 pub fn selected_variant(text: Text, context: Context) -> Result<String, Diagnostic> {
     let source = Source::new(text.text, text.is_fortran, text.locate)?;
     let mut tokens = source.all();
+    tokens.eat("begin");
     tokens.skip();
     Ok(selector::select(tokens, context)?.map_or("", |variant| variant.text()).to_owned())
 }
@@ -104,7 +136,10 @@ fn directive(
     let Some(name) = names::longest(std::iter::from_fn(|| ahead.word())) else {
         let hint = match closest(tokens.peek(), names::first_words()) {
             Some(best) => format!("did you mean '{best}'?"),
-            None => format!("write {}", alternatives(&["teams", "parallel", "for", "atomic"])),
+            None => {
+                let looping = if tokens.is_fortran() { "do" } else { "for" };
+                format!("write {}", alternatives(&["teams", "parallel", looping, "atomic"]))
+            }
         };
         let message = format!("'{}' is no directive that a device can run", tokens.peek());
         return Err(tokens.error(message, hint));

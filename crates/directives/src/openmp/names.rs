@@ -1,5 +1,8 @@
 //! The names of directives, and which clauses each leaf construct takes.
 
+use crate::openacc::fortran::first_keyword;
+use std::sync::LazyLock;
+
 /// One of the constructs that a directive combines.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Leaf {
@@ -39,7 +42,7 @@ pub enum Leaf {
 use Leaf::*;
 
 /// The directives that are not split into words.
-const WHOLE: [(&str, Leaf); 10] = [
+const WHOLE: [(&str, Leaf); 11] = [
     ("target data", TargetData),
     ("target enter data", EnterData),
     ("target exit data", ExitData),
@@ -50,10 +53,11 @@ const WHOLE: [(&str, Leaf); 10] = [
     ("declare mapper", DeclareMapper),
     ("declare reduction", DeclareReduction),
     ("declare variant", DeclareVariant),
+    ("begin metadirective", Metadirective),
 ];
 
 #[rustfmt::skip]
-const WORDS: [(&str, Leaf); 30] = [
+const WORDS: [(&str, Leaf); 32] = [
     ("target", Target), ("teams", Teams), ("distribute", Distribute), ("parallel", Parallel),
     ("for", For), ("do", For), ("simd", Simd), ("loop", Loop), ("taskloop", Taskloop),
     ("master", Masked), ("masked", Masked), ("critical", Critical), ("single", Block),
@@ -61,11 +65,11 @@ const WORDS: [(&str, Leaf); 30] = [
     ("ordered", Ordered), ("atomic", Atomic), ("flush", Flush), ("section", Nothing),
     ("barrier", Nothing), ("taskwait", Nothing), ("taskyield", Nothing), ("scan", Nothing),
     ("allocate", Nothing), ("nothing", Nothing), ("unroll", Nothing), ("requires", Requires),
-    ("metadirective", Metadirective),
+    ("metadirective", Metadirective), ("workshare", Block), ("workdistribute", Block),
 ];
 
 /// Each of these, and what is left of it without its first words, is a directive.
-const COMBINED: [&str; 19] = [
+const COMBINED: [&str; 21] = [
     "target teams distribute parallel for simd",
     "target teams distribute parallel do simd",
     "target teams distribute parallel for",
@@ -82,7 +86,9 @@ const COMBINED: [&str; 19] = [
     "target parallel",
     "target simd",
     "target loop",
+    "target teams workdistribute",
     "parallel sections",
+    "parallel workshare",
     "parallel master taskloop simd",
     "parallel masked taskloop simd",
 ];
@@ -107,6 +113,29 @@ pub fn longest<'a>(words: impl Iterator<Item = &'a str>) -> Option<&'static str>
     let words: Vec<_> = words.take(MOST_WORDS).collect();
     let fits = |name: &&str| name.split(' ').enumerate().all(|(at, it)| words.get(at) == Some(&it));
     all().filter(fits).max_by_key(|name| name.len())
+}
+
+/// Puts blanks between the keywords that a Fortran directive runs together, as in `enddo`.
+pub fn separate_keywords(text: &str) -> String {
+    static KEYWORDS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let clauses = WHOLE.into_iter().chain(WORDS).flat_map(|(_, leaf)| leaf.clauses());
+        let others = "read write capture compare weak fail when otherwise threadprivate".split(' ');
+        all().flat_map(|name| name.split(' ')).chain(clauses).chain(others).collect()
+    });
+    let (mut result, mut rest, mut depth) = (String::new(), text, 0);
+    while let Some(first) = rest.chars().next() {
+        depth += i32::from(first == '(') - i32::from(first == ')');
+        let word = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or("");
+        let length = match word {
+            "" => first.len_utf8(),
+            _ if depth == 0 => first_keyword(word, &KEYWORDS),
+            _ => word.len(),
+        };
+        result += &rest[..length];
+        result += if length < word.len() { " " } else { "" };
+        rest = &rest[length..];
+    }
+    result
 }
 
 pub fn leaves(name: &str) -> Vec<Leaf> {

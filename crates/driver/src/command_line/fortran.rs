@@ -62,6 +62,11 @@ impl Parser {
         let is_clangs = |it: &Argument| matches!(it, Argument::Flag(flag) if flag == "-fno-math-errno" || flag == "-fstack-clash-protection");
         self.line.arguments.retain(|argument| !is_clangs(argument));
         self.line.dependency_flags.clear();
+        let has_version =
+            self.line.flags().any(|it| it.as_encoded_bytes().starts_with(b"-fopenmp-version"));
+        if self.line.host_openmp && !has_version {
+            self.pass(gangway_frontend::fortran::OPENMP_VERSION);
+        }
         if let Some(folder) = self.line.module_folder.clone() {
             self.pass("-module-dir");
             self.pass(folder);

@@ -11,7 +11,7 @@ use super::types::{self, Type};
 use gangway_directives::diagnostic::Location;
 use gangway_directives::directive::{Count, Dimension, Expression, Plan, Value, Variable};
 use gangway_directives::marker::{BEGIN, END, END_SCOPE, OPERAND, SECTION, VALUE};
-use gangway_directives::openmp::EXCLUSIVE;
+use gangway_directives::openmp::{EXCLUSIVE, NOWAIT};
 use gangway_directives::unit::{Kind, Role};
 
 /// How many array dimensions C's type codes see through. Each costs compile time, and only a
@@ -36,6 +36,7 @@ pub fn prelude(language: Language) -> String {
     };
     let openmp = format!(
         "{linkage}void {EXCLUSIVE}(void) __attribute__((__nothrow__));\n\
+         {linkage}void {NOWAIT}(int) __attribute__((__nothrow__));\n\
          {linkage}void __gangway_require_shared_memory(void);\n\
          {linkage}int __gangway_device_number(long long);\n"
     );

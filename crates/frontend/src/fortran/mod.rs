@@ -32,6 +32,17 @@ pub fn bitcode_flags() -> Vec<&'static str> {
     flags.split_whitespace().collect()
 }
 
+/// The version of OpenMP whose clauses Flang is to accept on the host.
+pub const OPENMP_VERSION: &str = "-fopenmp-version=52";
+
+/// Takes out of Flang's messages what it says of every file at [`OPENMP_VERSION`], and no flag
+/// turns off. A construct that it lacks gets an error of its own.
+pub fn drop_version_notice(messages: &mut Vec<u8>) {
+    let lines = messages.split_inclusive(|byte| *byte == b'\n');
+    let is_notice = |line: &[u8]| line.ends_with(b"in flang is still incomplete\n");
+    *messages = lines.filter(|line| !is_notice(line)).collect::<Vec<_>>().concat();
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Options {
     /// Where module files are looked for, in order.

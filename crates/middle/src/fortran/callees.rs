@@ -19,10 +19,12 @@ pub fn name_variables(function: Function) {
 fn reached(instructions: Vec<Value>) -> IndexSet<Function> {
     let (mut found, mut pending) = (IndexSet::new(), instructions);
     while let Some(instruction) = pending.pop() {
-        if let Some(callee) =
-            instruction.callee().filter(|it| !it.is_declaration() && found.insert(*it))
-        {
-            pending.extend(callee.instructions());
+        // Those that are arguments are the bodies of OpenMP's constructs.
+        let named = instruction.operands().into_iter().filter_map(Value::as_function);
+        for callee in named.filter(|it| instruction.is_call() && !it.is_declaration()) {
+            if found.insert(callee) {
+                pending.extend(callee.instructions());
+            }
         }
     }
     found

@@ -9,6 +9,7 @@ mod descriptor;
 mod indices;
 mod internal;
 mod intrinsics;
+mod openmp;
 mod operands;
 mod output;
 mod scope;
@@ -51,6 +52,8 @@ pub fn normalise(module: &Module, unit: &Unit, diagnostics: &mut Vec<Diagnostic>
     let marked: IndexSet<_> =
         markers.concat().into_iter().map(|call| call.block().function()).collect();
     internal::protect_directives(module);
+    openmp::use_c_names(module);
+    openmp::state_requirements(module, unit);
     let mut sites = Vec::new();
     for function in marked {
         sites.extend(convert(module, function, unit, diagnostics));
@@ -77,6 +80,9 @@ fn convert<'u>(
     let sites = Site::read_all(module, function, unit);
     let computes = || sites.iter().filter(|site| site.is_compute());
     diagnostics.extend(computes().flat_map(|site| internal::inline(module, site)));
+    for site in computes().filter(|site| unit.targets.iter().any(|it| it.site == site.number)) {
+        openmp::ask_host_first(site, &site.before(module), site.condition);
+    }
     let mut variables = Variables::new(module, &sites);
     let bindings: Vec<_> = sites.iter().map(|site| variables.bind(site)).collect();
     for site in &sites {

@@ -12,6 +12,8 @@ pub struct Site<'u> {
     pub begin: Value,
     /// C's marker, which starts its block.
     pub end: Option<Value>,
+    /// The value of its condition, which in OpenMP is its device's code.
+    pub condition: Value,
     /// Fortran's markers, which others consume.
     pub variables: Vec<Value>,
     pub operands: Vec<Value>,
@@ -64,7 +66,8 @@ impl<'u> Site<'u> {
                 let returns = ends.filter(|at| at.is(Opcode::LLVMRet));
                 returns.for_each(|place| _ = mark(marker::END, place));
             }
-            let site = Self { number, construct, begin, end, variables, operands };
+            let condition = Value::i64(0);
+            let mut site = Self { number, construct, begin, end, condition, variables, operands };
             // Flang drops the marker of a condition that never holds.
             if let Some(slot) =
                 construct.condition.filter(|slot| values.iter().all(|it| integer(*it, 1) != *slot))
@@ -77,10 +80,13 @@ impl<'u> Site<'u> {
         calls.into_iter().filter_map(read).collect()
     }
 
-    fn convert_value(&self, module: &Module, call: Value) {
+    fn convert_value(&mut self, module: &Module, call: Value) {
         let is_condition = self.construct.condition == Some(integer(call, 1));
         let value = self.carry(module, call, is_condition, &[call.operand(2)])[0];
         self.mark_value(module, integer(call, 1), value);
+        if is_condition {
+            self.condition = value;
+        }
         call.erase();
     }
 

@@ -139,8 +139,11 @@ pub fn place(module: &Module, site: &Site, all: &[Site]) {
         return;
     }
     let inside = site.instructions().into_iter().collect();
-    let in_loops: HashSet<_> =
-        all.iter().filter(|it| it.is_loop()).flat_map(Site::blocks).collect();
+    let in_loops: HashSet<_> = all
+        .iter()
+        .filter(|it| matches!(&it.construct.kind, Kind::Loop(own) if !own.is_block))
+        .flat_map(Site::blocks)
+        .collect();
     let has_gangs = matches!(&site.construct.kind, Kind::Compute(compute) if !compute.num_gangs.is_empty() && compute.kind == gangway_directives::unit::ComputeKind::Parallel);
     for allocation in allocations {
         let b = site.before(module);

@@ -41,6 +41,7 @@ pub fn apply_scalar_rules(module: &Module, unit: &Unit) {
             });
             let is_declared = is_global && unit.target_variables.iter().any(|it| it == name);
             match clause {
+                _ if clause != Clause::None && here.iter().any(|it| it.is_explicit) => clause,
                 _ if is_named && clause != Clause::None => clause,
                 _ if is_declared || here.iter().any(|it| it.maps_scalars) => Clause::Whole,
                 _ => Clause::FirstPrivate,

@@ -153,6 +153,13 @@ copying_routines! {
         acc_memcpy_device_async_ acc_memcpy_device_async address address
 }
 
+// For a program that declares them `external`, which would otherwise get `libomp`'s answers.
+routines! {
+    omp_get_num_devices_() -> c_int = omp_get_num_devices();
+    omp_get_initial_device_() -> c_int = omp_get_initial_device();
+    omp_get_device_num_() -> c_int = omp_get_device_num();
+}
+
 routines! {
     acc_is_present_(data: Argument, bytes: Argument) -> c_int =
         acc_is_present(data.base(), data.bytes(bytes, "acc_is_present"));

@@ -3,6 +3,8 @@
 //! The devices are those of the current type if it has its own memory. Otherwise there is none,
 //! and `target` regions run on the initial device, whose number follows the last device's.
 
+pub mod tasks;
+
 use crate::construct::Work;
 use crate::data::Session;
 use crate::devices::backend::Patch;
@@ -71,13 +73,9 @@ fn count(kind: DeviceKind) -> usize {
 /// `libomp` keeps it, since each task has its own.
 fn default_number() -> i64 {
     type Getter = extern "C" fn() -> c_int;
-    static GETTER: LazyLock<Option<Getter>> = LazyLock::new(|| {
-        // SAFETY: the name ends with a null byte, and `omp.h` gives the function this type.
-        unsafe {
-            let address = libc::dlsym(libc::RTLD_DEFAULT, c"omp_get_default_device".as_ptr());
-            std::mem::transmute::<*mut c_void, Option<Getter>>(address)
-        }
-    });
+    // SAFETY: `omp.h` gives the function this type.
+    static GETTER: LazyLock<Option<Getter>> =
+        LazyLock::new(|| unsafe { tasks::libomp(c"omp_get_default_device") });
     GETTER.map_or(0, |get| get().into())
 }
 
@@ -251,6 +249,64 @@ pub fn memcpy(
     0
 }
 
+/// What `omp_target_memcpy_rect` copies.
+struct Rectangle {
+    addresses: [usize; 2],
+    element_bytes: usize,
+    /// The volume, the two arrays' offsets, and their extents.
+    shape: [Vec<usize>; 5],
+}
+
+impl Rectangle {
+    /// If there is nothing to copy, gives the routine's answer.
+    ///
+    /// # Safety
+    /// Each array has `rank` elements.
+    unsafe fn read(
+        addresses: [usize; 2],
+        element_bytes: usize,
+        rank: c_int,
+        arrays: [*const usize; 5],
+    ) -> Result<Self, c_int> {
+        if addresses == [0, 0] {
+            return Err(c_int::MAX);
+        }
+        if rank < 1 || addresses.contains(&0) || arrays.iter().any(|array| array.is_null()) {
+            return Err(FAILURE);
+        }
+        // SAFETY: the function's contract.
+        let shape =
+            arrays.map(|it| unsafe { std::slice::from_raw_parts(it, rank as usize) }.to_vec());
+        Ok(Self { addresses, element_bytes, shape })
+    }
+
+    fn copy(&self, to_number: c_int, from_number: c_int) {
+        let [volume, to_offsets, from_offsets, to_extents, from_extents] = &self.shape;
+        let ([to, from], last) = (self.addresses, volume.len() - 1);
+        for row in 0..volume[..last].iter().product() {
+            let start = |offsets: &[usize], extents: &[usize]| {
+                let (mut rest, mut stride, mut element) = (row, extents[last], offsets[last]);
+                for dimension in (0..last).rev() {
+                    element += (offsets[dimension] + rest % volume[dimension]) * stride;
+                    rest /= volume[dimension];
+                    stride *= extents[dimension];
+                }
+                element * self.element_bytes
+            };
+            let (there, here) = (start(to_offsets, to_extents), start(from_offsets, from_extents));
+            memcpy(
+                to,
+                from,
+                volume[last] * self.element_bytes,
+                there,
+                here,
+                to_number,
+                from_number,
+            );
+        }
+    }
+}
+
 /// Each pair is the destination's and then the source's.
 ///
 /// # Safety
@@ -269,32 +325,8 @@ pub unsafe fn memcpy_rect(
     to_number: c_int,
     from_number: c_int,
 ) -> c_int {
-    if to == 0 && from == 0 {
-        return c_int::MAX;
-    }
     let arrays = [volume, to_offsets, from_offsets, to_extents, from_extents];
-    if rank < 1 || arrays.iter().any(|array| array.is_null()) {
-        return FAILURE;
-    }
     // SAFETY: the function's contract.
-    let [volume, to_offsets, from_offsets, to_extents, from_extents] =
-        arrays.map(|array| unsafe { std::slice::from_raw_parts(array, rank as usize) });
-    let last = volume.len() - 1;
-    for row in 0..volume[..last].iter().product() {
-        let start = |offsets: &[usize], extents: &[usize]| {
-            let (mut rest, mut stride, mut element) = (row, extents[last], offsets[last]);
-            for dimension in (0..last).rev() {
-                element += (offsets[dimension] + rest % volume[dimension]) * stride;
-                rest /= volume[dimension];
-                stride *= extents[dimension];
-            }
-            element * element_bytes
-        };
-        let (there, here) = (start(to_offsets, to_extents), start(from_offsets, from_extents));
-        let bytes = volume[last] * element_bytes;
-        if memcpy(to, from, bytes, there, here, to_number, from_number) != 0 {
-            return FAILURE;
-        }
-    }
-    0
+    let part = unsafe { Rectangle::read([to, from], element_bytes, rank, arrays) };
+    part.map(|part| part.copy(to_number, from_number)).err().unwrap_or(0)
 }

@@ -7,7 +7,9 @@ use crate::c_family::walk::{Frame, Region};
 use gangway_directives::diagnostic::Diagnostic;
 use gangway_directives::directive::{Nest, Plan, Variable};
 use gangway_directives::openmp::lower::{self, Surroundings};
-use gangway_directives::openmp::{Directive, EXCLUSIVE, Leaf};
+use gangway_directives::openmp::{Directive, EXCLUSIVE, Leaf, Rules};
+use gangway_directives::unit::Defaults;
+use std::ops::Range;
 
 /// One of the constructs that a directive becomes.
 pub struct Part {
@@ -53,32 +55,12 @@ impl Walker<'_> {
             },
         };
         writer.write(&opening);
-        self.check_place(&directive);
         self.resolve_reductions(at, &mut directive);
         if directive.has(Leaf::Task) {
             self.add_task_copies(at, &mut directive);
         }
         let parts = self.inner_part(at, &directive, false).into_iter().collect();
         self.enclose_openmp(at, directive, parts, writer)
-    }
-
-    fn check_place(&mut self, directive: &Directive) {
-        let Some(outer) = self.function.on_device.last() else { return };
-        let last = outer.leaves[outer.leaves.len() - 1];
-        let hint = match directive.leaves[0] {
-            Leaf::Teams if last != Leaf::Target => "put it straight after 'target'",
-            Leaf::Distribute if last != Leaf::Teams => {
-                "it shares a loop among teams: put it inside 'teams'"
-            }
-            Leaf::For if matches!(last, Leaf::For | Leaf::Simd | Leaf::Critical) => {
-                "write 'simd' or 'loop', or use 'collapse'"
-            }
-            _ => return,
-        };
-        let (name, line) = (directive.name, outer.location.line);
-        let message =
-            format!("'{name}' cannot stand directly inside the '{}' on line {line}", outer.name);
-        self.error(&directive.location, message, hint);
     }
 
     /// The construct for the leaves of a directive that the device runs, if they need one.
@@ -91,25 +73,11 @@ impl Walker<'_> {
         if !directive.takes_loop() {
             return lower::block(directive).map(Part::new);
         }
-        let uses = |tokens, variable: &Variable| self.mentions(tokens, &variable.base.text);
-        let end = self.statement_end(at + 1);
-        let blocks = self.function.on_device.iter().rev().take_while(|outer| !outer.takes_loop());
-        let reductions: Vec<_> = (blocks.flat_map(|outer| &outer.clauses.reductions))
-            .filter(|(_, variable)| uses(at..end, variable))
-            .filter(|(_, variable)| {
-                !directive.clauses.private.iter().any(|it| it.text == variable.text)
-            })
-            .cloned()
-            .collect();
-        let is_stepped = |variable: &Variable| {
-            let heads = (at..end).filter(|&at| self.source.spelling(at) == "for");
-            heads.map(|at| at + 2..self.source.partner(at + 1)).any(|head| {
-                head.into_iter().any(|at| {
-                    self.source.spelling(at) == variable.text && self.source.is(at + 1, b'=')
-                })
-            })
-        };
-        let nearest = self.function.on_device.last().and_then(|outer| outer.leaves.last());
+        let (end, outer) = (self.statement_end(at + 1), &self.function.on_device);
+        let reductions =
+            directive.inherited_reductions(outer, |it| self.mentions(at..end, &it.base.text));
+        let indices = self.stepped_variables(at..end);
+        let is_stepped = |variable: &Variable| indices.contains(&variable.text.as_str());
         // The index of a `simd` loop keeps its last value, if it is declared before the loop.
         let keeps_simd_index = directive.leaves == [Leaf::Simd] && self.source.is(at + 4, b'=');
         let clauses = &directive.clauses;
@@ -117,14 +85,38 @@ impl Walker<'_> {
             return None;
         }
         let around = Surroundings {
-            in_teams: nearest == Some(&Leaf::Teams),
-            in_parallel: nearest == Some(&Leaf::Parallel),
+            nearest: outer.last().and_then(|it| it.leaves.last().copied()),
             reductions: &reductions,
             keeps_index: keeps_simd_index || clauses.ordered_variables.iter().any(is_stepped),
             counts_teams,
         };
         let (plan, nest) = lower::looping(directive, around);
         Some(Part { nest: Some(nest), ..Part::new(plan) })
+    }
+
+    /// The variables that the heads of `for` loops among `tokens` set.
+    fn stepped_variables(&self, tokens: Range<usize>) -> Vec<&str> {
+        let loops = tokens.filter(|&at| self.source.spelling(at) == "for");
+        let heads = loops.flat_map(|at| at + 2..self.source.partner(at + 1));
+        heads.filter(|at| self.source.is(at + 1, b'=')).map(|at| self.source.spelling(at)).collect()
+    }
+
+    /// Leaves `default` or `defaultmap` to the middle end. Loops' indices need no clause, nor
+    /// does what a directive inside makes private.
+    fn add_defaults(&mut self, at: usize, directive: &Directive, site: usize, rules: Rules) {
+        if rules.is_usual() {
+            return;
+        }
+        let body = at + 1..self.statement_end(at + 1);
+        let mut named: Vec<_> =
+            directive.clauses.variables().map(|it| it.root().to_owned()).collect();
+        named.extend(self.stepped_variables(body.clone()).into_iter().map(str::to_owned));
+        for inner in body.filter(|&inner| self.source.is_openmp(inner)).collect::<Vec<_>>() {
+            let Some(inner) = self.peek_openmp(inner, self.context()).0 else { continue };
+            let clauses = inner.clauses;
+            named.extend(clauses.private.iter().map(|it| it.root().to_owned()));
+        }
+        self.unit.defaults.push(Defaults { site, rules, named });
     }
 
     /// Makes the statement after `at` the body of `parts`. `writer` has opened one brace.
@@ -160,6 +152,11 @@ impl Walker<'_> {
             part.begin(writer.write("{ "), site);
         }
         self.edits.replace(self.source.bytes(at), writer.finish());
+        if let Some(last) = parts.len().checked_sub(1) {
+            self.add_defaults(at, &directive, first, directive.clauses.default_maps);
+            self.add_defaults(at, &directive, first + last, directive.clauses.default_sharing);
+        }
+        let ending = super::target::epilogue(&directive);
 
         let (depth, shared_until) = (self.function.on_device.len(), self.function.shared_until);
         if [Leaf::Target, Leaf::Teams, Leaf::Parallel].iter().any(|leaf| directive.has(*leaf)) {
@@ -173,7 +170,7 @@ impl Walker<'_> {
             for site in (first..first + parts.len()).rev() {
                 writer.end(site).write("} ");
             }
-            writer.write("} } ");
+            writer.write(&ending).write("} } ");
         });
         self.function.frames.truncate(frames);
         self.function.parent = parent;

@@ -63,13 +63,7 @@ impl Mapper {
                 rewrite(count);
             }
         }
-        let movement = Movement {
-            to_device: own.movement.to_device && outer.movement.to_device,
-            to_host: own.movement.to_host && outer.movement.to_host,
-            always: own.movement.always || outer.movement.always,
-            ..outer.movement
-        };
-        Map { variable, stride: None, movement, mapper: own.mapper.clone() }
+        Map { mapper: own.mapper.clone(), ..Map::new(variable, own.movement_within(outer)) }
     }
 }
 
@@ -207,15 +201,9 @@ impl Walker<'_> {
                         continue;
                     }
                     seen.push(name);
-                    let base =
-                        Expression { text: name.to_owned(), location: directive.location.clone() };
-                    let variable = Variable { text: name.to_owned(), base, dimensions: Vec::new() };
-                    let movement =
-                        Movement { to_device: true, to_host: true, ..Movement::default() };
-                    found.push((
-                        Map { variable, stride: None, movement, mapper: None },
-                        self.has_type(name, mapper),
-                    ));
+                    let map =
+                        Map::new(Variable::whole(name, &directive.location), Movement::both_ways());
+                    found.push((map, self.has_type(name, mapper)));
                 }
             }
         }

@@ -76,7 +76,7 @@ pub fn covers<'a>(
             dimensions: vec![Dimension { lower: None, count: Count::Given(count) }],
         };
         let movement = Movement { any_count: first.movement.any_count, ..Movement::default() };
-        covers.push(Map { variable, stride: None, movement, mapper: None });
+        covers.push(Map::new(variable, movement));
     }
     covers
 }

@@ -37,12 +37,7 @@ impl Walker<'_> {
     }
 
     fn context(&self) -> Context {
-        let has = |leaf| self.function.on_device.iter().any(|outer| outer.has(leaf));
-        Context {
-            in_target: has(Leaf::Target),
-            in_teams: has(Leaf::Teams),
-            in_parallel: has(Leaf::Parallel),
-        }
+        Context::within(&self.function.on_device)
     }
 
     fn with_text<T>(&mut self, at: usize, read: impl FnOnce(Text) -> T) -> T {
@@ -135,19 +130,9 @@ impl Walker<'_> {
         let Some(directive) = is_ours.then(|| self.parse_openmp(at)).flatten() else {
             return self.without_statement(at, position);
         };
+        self.diagnostics.extend(directive.misplaced(&self.function.on_device));
         match directive.leaves[0] {
-            first if first.uses_device() && in_target => {
-                let outer = &self.function.on_device[0];
-                let (name, line) = (directive.name, outer.location.line);
-                let message =
-                    format!("'{name}' cannot stand inside the '{}' on line {line}", outer.name);
-                self.error(
-                    &directive.location,
-                    message,
-                    "only the host can run it: move it outside",
-                );
-                self.without_statement(at, position)
-            }
+            first if first.uses_device() && in_target => self.without_statement(at, position),
             first if first.uses_device() => self.device_construct(at, directive),
             Leaf::Nothing => {
                 self.remove(at);

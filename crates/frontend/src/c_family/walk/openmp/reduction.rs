@@ -1,10 +1,10 @@
-//! `declare reduction`. One that spells out a built-in operator on numbers becomes that operator.
-//! With any other, a loop works on the variable itself, as a single thread could.
+//! Finds the `declare reduction` directives that a construct can see.
 
 use super::Walker;
 use crate::c_family::lexer::{Kind, Lexer};
+use gangway_directives::diagnostic::Diagnostic;
 use gangway_directives::directive::Expression;
-use gangway_directives::openmp::{Directive, Reducer};
+use gangway_directives::openmp::{Directive, spelled_operator};
 use gangway_directives::unit::Operator;
 use std::ops::Range;
 
@@ -23,14 +23,6 @@ fn is_number(ty: &Expression) -> bool {
     ty.text.starts_with("std::complex<") || words.all(|word| WORDS.split(' ').any(|it| it == word))
 }
 
-fn spelled_operator(combiner: &str) -> Option<Operator> {
-    let combiner = combiner.replace(' ', "");
-    [Operator::Add, Operator::Multiply].into_iter().find(|operator| {
-        let forms = ["omp_out?=omp_in", "omp_out=omp_out?omp_in", "omp_out=omp_in?omp_out"];
-        forms.iter().any(|form| form.replace('?', operator.symbol()) == combiner)
-    })
-}
-
 impl Walker<'_> {
     /// The directive stays, and Clang checks it.
     pub(super) fn declare_reduction(&mut self, at: usize) {
@@ -47,36 +39,15 @@ impl Walker<'_> {
         });
     }
 
-    /// Returns the names that nothing declares.
-    pub(super) fn choose_reducers(&self, at: usize, directive: &mut Directive) -> Vec<Expression> {
-        let mut unknown = Vec::new();
-        for (reducer, variable) in &mut directive.clauses.reductions {
-            let name = match &*reducer {
-                Reducer::BuiltIn(operator) => {
-                    Expression { text: operator.symbol().to_owned(), ..variable.base.clone() }
-                }
-                Reducer::Declared(name) => name.clone(),
-            };
-            let unqualified = name.text.rsplit(':').next().unwrap_or("").trim();
+    pub(super) fn choose_reducers(&self, at: usize, directive: &mut Directive) -> Vec<Diagnostic> {
+        directive.clauses.choose_reducers(|name| {
             let visible = self.openmp.reductions.iter().filter(|it| it.scope.contains(&at));
-            let operators: Vec<_> =
-                visible.filter(|it| it.name == unqualified).map(|it| it.operator).collect();
-            match (operators.first(), &*reducer) {
-                (None, Reducer::Declared(_)) => unknown.push(name),
-                (None, Reducer::BuiltIn(_)) => {}
-                (Some(&Some(operator)), _) if operators.iter().all(|it| *it == Some(operator)) => {
-                    *reducer = Reducer::BuiltIn(operator);
-                }
-                _ => *reducer = Reducer::Declared(name),
-            }
-        }
-        unknown
+            visible.filter(|it| it.name == name).map(|it| it.operator).collect()
+        })
     }
 
     pub(super) fn resolve_reductions(&mut self, at: usize, directive: &mut Directive) {
-        for name in self.choose_reducers(at, directive) {
-            let hint = "write +, *, max, min, &, |, ^, && or ||, or add a 'declare reduction'";
-            self.error(&name.location, format!("unknown reduction '{}'", name.text), hint);
-        }
+        let errors = self.choose_reducers(at, directive);
+        self.diagnostics.extend(errors);
     }
 }

@@ -1,34 +1,24 @@
 //! The constructs with which the host uses a device.
 //!
-//! Each ends before the host goes on, which `nowait` allows. So a `depend` clause only has to wait
-//! for earlier tasks, as an empty task with the same clause does.
+//! A `depend` clause waits for earlier tasks, as an empty task with the same clause does. With
+//! `nowait`, the middle end makes the construct's end a task that has those dependences too.
 
 use super::construct::Part;
 use super::{Walk, Walker, members};
 use crate::c_family::markers::Writer;
 use crate::c_family::walk::statement::Statement;
 use gangway_directives::directive::{Count, Dimension, Expression, Value, Variable};
-use gangway_directives::openmp::{Context, Directive, Leaf, Map, device_code, lower};
-use gangway_directives::unit::Target;
+use gangway_directives::openmp::{
+    ABOUT_TEAMS, ASKED_OF_HOST, Context, Directive, Leaf, Map, device_code, lower,
+};
 use std::ops::Range;
-
-/// The routines whose answers in a region the host works out before it starts.
-const ASKED_OF_HOST: [&str; 4] = [
-    "omp_get_device_num",
-    "omp_get_num_devices",
-    "omp_get_initial_device",
-    "omp_get_default_device",
-];
 
 /// Statements that wait for the directive's dependences, and declare its device's code as `name`.
 fn prologue(writer: &mut Writer, directive: &Directive, name: &str, line_start: &str) {
     let clauses = &directive.clauses;
     if !clauses.dependences.is_empty() {
         writer.write(line_start).write("#pragma omp task if(0)");
-        for Expression { text, .. } in &clauses.dependences {
-            // The empty task would exclude the others only while it ran itself.
-            writer.write(&format!(" depend({})", text.replace("mutexinoutset", "inout")));
-        }
+        writer.write(&clauses.waiting_clauses());
         writer.write(line_start).write("{} ");
     }
     let mut code = match &clauses.device {
@@ -36,12 +26,15 @@ fn prologue(writer: &mut Writer, directive: &Directive, name: &str, line_start: 
         None => device_code::DEFAULT.to_string(),
     };
     if let Some(condition) = &clauses.condition {
-        // `if(target: ...)` leaves the region's parallel constructs their threads.
-        let keeps_threads = directive.has(Leaf::Target) && !clauses.condition_covers_all;
-        let otherwise = if keeps_threads { device_code::INITIAL } else { 0 };
+        let otherwise = directive.code_without_device();
         code = format!("{} ? {code} : {otherwise}", writer.truth(condition));
     }
     writer.write(&format!("const long long {name} = {code}; "));
+}
+
+/// The statement that follows a directive's construct, if it needs one.
+pub fn epilogue(_directive: &Directive) -> String {
+    String::new()
 }
 
 /// Makes a section with a stride the first column of a matrix whose rows are that long.
@@ -98,7 +91,7 @@ impl Walker<'_> {
         }
         let site = self.add_construct(directive.name, &parts[0].plan);
         parts[0].begin(&mut writer, site);
-        writer.write("}");
+        writer.write(&epilogue(&directive)).write("}");
         self.edits.replace(self.source.bytes(at), writer.finish());
         Ok(Statement::ending(at + 1))
     }
@@ -111,9 +104,7 @@ impl Walker<'_> {
         device: Value,
     ) -> Vec<Part> {
         self.resolve_reductions(at, directive);
-        let asks = ["omp_get_team_num", "omp_get_num_teams"]
-            .iter()
-            .any(|it| self.mentions(body.clone(), it));
+        let asks = ABOUT_TEAMS.iter().any(|it| self.mentions(body.clone(), it));
         let counted = self.teams_of(at, directive).filter(|(at, teams)| {
             let starts_with_loop =
                 self.leaves_at(self.inside_braces(at + 1)).iter().any(|it| it.takes_loop());
@@ -121,7 +112,7 @@ impl Walker<'_> {
         });
         let counted = counted.map(|(_, teams)| teams);
         let site = self.unit.constructs.len();
-        self.unit.targets.push(Target { site, maps_scalars: directive.clauses.maps_scalars });
+        self.unit.targets.push(lower::target_rules(directive, site, false));
         let mut parts = vec![Part::new(lower::target(directive, counted.as_ref(), device))];
         parts.extend(self.inner_part(at, directive, counted.is_some()));
         parts

@@ -4,8 +4,7 @@
 use super::Walker;
 use crate::c_family::declaration;
 use crate::c_family::lexer::Kind;
-use gangway_directives::directive::{Expression, Variable};
-use gangway_directives::openmp::{Directive, Leaf};
+use gangway_directives::openmp::Directive;
 
 const NOT_TYPES: [&str; 12] = [
     "return",
@@ -24,26 +23,10 @@ const NOT_TYPES: [&str; 12] = [
 
 impl<'a> Walker<'a> {
     pub(super) fn add_task_copies(&self, at: usize, task: &mut Directive) {
-        if task.clauses.has_default {
-            return;
-        }
-        let mut names = self.declared_before(at);
-        for outer in self.function.on_device.iter().rev() {
-            let copies = outer.clauses.private.iter().chain(&outer.clauses.first_private);
-            names.extend(copies.map(|variable| variable.text.as_str()));
-            if outer.has(Leaf::Parallel) {
-                break;
-            }
-        }
-        let (body, clauses) = (at + 1..self.statement_end(at + 1), &mut task.clauses);
-        for name in names.into_iter().filter(|name| self.mentions(body.clone(), name)) {
-            let named = [&clauses.private, &clauses.first_private, &clauses.mentioned];
-            if named.into_iter().flatten().all(|variable| variable.text != name) {
-                let base = Expression { text: name.to_owned(), location: task.location.clone() };
-                let text = name.to_owned();
-                clauses.first_private.push(Variable { text, base, dimensions: Vec::new() });
-            }
-        }
+        let body = at + 1..self.statement_end(at + 1);
+        task.add_task_copies(&self.function.on_device, self.declared_before(at), |name| {
+            self.mentions(body.clone(), name)
+        });
     }
 
     /// The variables in scope at `user` that the innermost team's threads have declared.
