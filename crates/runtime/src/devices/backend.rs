@@ -85,6 +85,10 @@ pub trait Backend: Send + Sync {
     /// Waits for every queue as code is unloaded or the program ends, when it is safe to.
     fn quiesce(&self);
 
+    /// Without one, a profiler waits for each piece of work and times it on the host.
+    fn clock(&self) -> Option<&dyn super::clock::Clock> {
+        None
+    }
     /// The vendor's own handles, or zero.
     fn native(&self, _handle: Native) -> usize {
         0

@@ -3,6 +3,7 @@
 
 mod accelerator;
 pub mod backend;
+pub mod clock;
 pub mod cpu;
 mod emulator;
 pub mod geometry;

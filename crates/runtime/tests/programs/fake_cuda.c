@@ -126,6 +126,7 @@ int cuStreamWaitEvent(size_t stream, size_t event, unsigned flags) { ENTER(strea
 int cuEventCreate(size_t *event, unsigned flags) { ENTER(0); GIVE(event, context); }
 int cuEventRecord(size_t event, size_t stream) { ENTER(stream); ENTER(event); return OK; }
 int cuEventQuery(size_t event) { ENTER(event); return OK; }
+int cuEventElapsedTime(float *milliseconds, size_t from, size_t to) { ENTER(to); GIVE(milliseconds, 2); }
 int cuEventSynchronize(size_t event) { ENTER(event); return OK; }
 
 int cuModuleLoadDataEx(size_t *module, const char *image, unsigned count, int *options, void **values) {

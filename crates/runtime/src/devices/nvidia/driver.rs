@@ -114,6 +114,7 @@ driver! {
     record_event = "cuEventRecord"(event: usize, stream: usize);
     query_event = "cuEventQuery"(event: usize);
     wait_for_event = "cuEventSynchronize"(event: usize);
+    elapsed_time = "cuEventElapsedTime"(milliseconds: &mut f32, from: usize, to: usize);
 
     load_module = "cuModuleLoadDataEx"(
         module: &mut usize, image: *const u8, option_count: c_uint, options: *mut c_int,

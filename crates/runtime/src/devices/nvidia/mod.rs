@@ -3,6 +3,7 @@
 //! Every operation makes the context current first, since the program may use others.
 #![allow(unsafe_code)]
 
+mod clock;
 mod driver;
 mod kernels;
 mod product;
@@ -334,6 +335,10 @@ impl Backend for Gpu {
         if std::process::id() == self.owner && !lock(&self.suspects).is_empty() {
             self.wait(None);
         }
+    }
+
+    fn clock(&self) -> Option<&dyn super::clock::Clock> {
+        Some(self)
     }
 
     fn native(&self, handle: Native) -> usize {
