@@ -174,6 +174,7 @@ pub fn compile(
     let file_id = format!("{:016x}", hasher.finish());
 
     gangway_middle::fortran::normalise(&module, unit, diagnostics);
+    let unit = &gangway_middle::openmp::apply_defaults(&module, unit, diagnostics);
     checkpoint("markers", &module);
     routines::annotate(&module, &unit.routines);
     gangway_middle::lower(&module, unit, &file_id, diagnostics);
@@ -181,7 +182,7 @@ pub fn compile(
         return None;
     }
     gangway_middle::fortran::finish(&module);
-    gangway_middle::openmp::apply_scalar_rules(&module, unit);
+    gangway_middle::openmp::finish(&module, unit);
     checkpoint("regions", &module);
     let Generated { incomplete, ptx } = generate(&module, options, diagnostics)?;
     for (region, _) in &incomplete {

@@ -196,13 +196,18 @@ impl Session {
 
     /// Runs Clang, which reports its own errors.
     pub fn run(&self, command: &mut Command) -> Result<()> {
+        if self.line.language == Language::Fortran && self.line.host_openmp {
+            return crate::compile::report(&self.run_quietly(command)?);
+        }
         let status = self.execute(command, Stdio::inherit())?.status;
         if status.success() { Ok(()) } else { Err(Error::Reported) }
     }
 
     /// Runs Clang and holds its messages back.
     pub fn run_quietly(&self, command: &mut Command) -> Result<Output> {
-        self.execute(command, Stdio::piped())
+        let mut output = self.execute(command, Stdio::piped())?;
+        gangway_frontend::fortran::drop_version_notice(&mut output.stderr);
+        Ok(output)
     }
 
     fn execute(&self, command: &mut Command, messages: Stdio) -> Result<Output> {

@@ -30,8 +30,6 @@ pub struct Choice {
     named: Vec<DeviceKind>,
     /// The flag that promised memory shared between host and GPU.
     shared_memory: Option<String>,
-    /// A flag that makes `-fopenmp` mean offloading in GCC or Clang.
-    offload_flag: Option<String>,
     /// `-mp=multicore`, which beside `-acc` is only about host threads.
     is_openmp_multicore: bool,
 }
@@ -74,7 +72,7 @@ impl Parser {
                 self.architecture(name, &architecture)?;
             }
             "--offload-arch" => {
-                self.offload_to(flag, Nvidia);
+                self.choice.named.push(Nvidia);
                 self.text_value(name, value)?
                     .split(',')
                     .try_for_each(|option| self.architecture(name, option))?;
@@ -83,7 +81,7 @@ impl Parser {
                 // GCC lets flags for the device's compiler follow the targets, or stand alone.
                 let targets = name_and_value(value.unwrap_or_default()).0;
                 if !targets.starts_with('-') {
-                    targets.split(',').try_for_each(|target| self.offload_target(flag, target))?;
+                    targets.split(',').try_for_each(|target| self.offload_target(target))?;
                 }
             }
             "-foffload-options" | "-foffload-lto" | "--cuda-path" => {}
@@ -114,14 +112,8 @@ impl Parser {
     }
 
     pub(super) fn choose_devices(&mut self) -> Result<Vec<DeviceKind>> {
-        let Choice { explicit, mut named, shared_memory, offload_flag, is_openmp_multicore } =
+        let Choice { explicit, mut named, shared_memory, is_openmp_multicore } =
             std::mem::take(&mut self.choice);
-        let is_fortran = self.line.language == crate::Language::Fortran;
-        if let Some(flag) =
-            offload_flag.filter(|_| is_fortran && self.line.host_openmp && !self.line.openacc)
-        {
-            return Err(Error::Unsupported(format!("OpenMP offloading in Fortran ('{flag}')")));
-        }
         if is_openmp_multicore && !self.line.openacc {
             named.push(Multicore);
         }
@@ -228,26 +220,21 @@ impl Parser {
         Ok(())
     }
 
-    fn offload_target(&mut self, flag: &str, target: &str) -> Result<()> {
+    fn offload_target(&mut self, target: &str) -> Result<()> {
         match target {
             "disable" => self.choice.named.push(Host),
             _ if target == "default" || target.starts_with("nvptx") => {
-                self.offload_to(flag, Nvidia)
+                self.choice.named.push(Nvidia)
             }
-            _ if target.starts_with("x86_64") => self.offload_to(flag, Multicore),
+            _ if target.starts_with("x86_64") => self.choice.named.push(Multicore),
             _ => return Err(Error::Unsupported(format!("offloading to '{target}'"))),
         }
         Ok(())
     }
 
-    fn offload_to(&mut self, flag: &str, device: DeviceKind) {
-        self.choice.named.push(device);
-        self.choice.offload_flag = Some(flag.to_owned());
-    }
-
     fn openmp_option(&mut self, flag: &str, option: &str) -> Result<()> {
         match option {
-            "gpu" => self.offload_to(&format!("{flag}=gpu"), Nvidia),
+            "gpu" => self.choice.named.push(Nvidia),
             "multicore" => self.choice.is_openmp_multicore = true,
             _ if is_listed("numa nonuma align noalign allcores bind libomp libgomp", option) => {}
             _ => return Err(unknown_option(flag, option, "gpu, multicore, nonuma or libomp")),

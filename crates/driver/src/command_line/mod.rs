@@ -106,7 +106,7 @@ impl CommandLine {
 
     /// Whether sources may have code for a device.
     pub fn offloads(&self) -> bool {
-        self.openacc || self.stdpar || (self.host_openmp && self.language != Language::Fortran)
+        self.openacc || self.stdpar || self.host_openmp
     }
 
     pub fn flags(&self) -> impl Iterator<Item = &OsStr> {

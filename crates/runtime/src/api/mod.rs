@@ -207,4 +207,15 @@ exports! {
         (to: usize, from: usize, element_bytes: usize, rank: c_int, volume: *const usize,
          to_offsets: *const usize, from_offsets: *const usize, to_extents: *const usize,
          from_extents: *const usize, to_number: c_int, from_number: c_int) -> c_int;
+    __gangway_keep_dependences = openmp::tasks::keep_dependences,
+        (count: c_int, list: *const std::ffi::c_void) -> usize;
+    __gangway_end_later = openmp::tasks::end_later, (construct: usize, kept: usize);
+    omp_target_memcpy_async = openmp::tasks::memcpy_async,
+        (to: usize, from: usize, bytes: usize, to_offset: usize, from_offset: usize,
+         to_number: c_int, from_number: c_int, count: c_int, objects: *const usize) -> c_int;
+    omp_target_memcpy_rect_async = openmp::tasks::memcpy_rect_async,
+        (to: usize, from: usize, element_bytes: usize, rank: c_int, volume: *const usize,
+         to_offsets: *const usize, from_offsets: *const usize, to_extents: *const usize,
+         from_extents: *const usize, to_number: c_int, from_number: c_int, count: c_int,
+         objects: *const usize) -> c_int;
 }
