@@ -16,6 +16,7 @@ fn main() {
         .flag("-isystem")
         .flag(include.trim())
         .file("shim/shim.cpp")
+        .file("shim/debug_types.cpp")
         .compile("gangway_shim");
     println!("cargo::rerun-if-changed=shim");
 }

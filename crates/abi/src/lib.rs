@@ -4,6 +4,7 @@
 //! [`VERSION`], and the runtime keeps reading every released version.
 
 pub mod carried;
+pub mod check;
 pub mod cuda;
 mod data;
 pub mod entry;

@@ -17,10 +17,11 @@ pub fn compile(
     options: &Options,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> io::Result<Option<Compiled>> {
-    let Outcome::Rewritten { text, unit } =
-        fortran::rewrite(&read(preprocessed)?, settings, diagnostics)
-    else {
-        return Ok(None);
+    let original = read(preprocessed)?;
+    let (text, unit) = match fortran::rewrite(&original, settings, diagnostics) {
+        Outcome::Rewritten { text, unit } => (text, unit),
+        Outcome::Unchanged => (original, Unit::default()),
+        Outcome::Rejected | Outcome::Unbalanced => return Ok(None),
     };
     let (source, bitcode) =
         (preprocessed.with_extension("rewritten.i"), preprocessed.with_extension("bc"));

@@ -128,6 +128,7 @@ fn options(job: &Job) -> Options {
         line_info: job.options.line_info,
         most_registers: job.options.most_registers,
         debug_info: job.options.debug_info,
+        check: job.options.check,
         libdevice: job.libdevice.clone(),
         ptxas: job.ptxas.clone(),
         device_library: job.device_library.clone(),

@@ -34,6 +34,8 @@ pub struct Options {
     pub most_registers: Option<u32>,
     /// Whether the user asked for debug information; the input always has it.
     pub debug_info: bool,
+    /// `--check`.
+    pub check: bool,
     pub libdevice: PathBuf,
     pub ptxas: PathBuf,
     /// `device-lib/`, compiled to one bitcode file.

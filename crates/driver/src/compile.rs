@@ -93,7 +93,7 @@ pub fn try_without_directives(
         return Ok(None);
     }
     // Clang would run a `target` region on the host, and `omp.h` itself is full of signs.
-    if session.line.host_openmp {
+    if session.line.host_openmp || session.line.kernels.check {
         return Ok(None);
     }
     // A file that cannot be read is Clang's to report.
@@ -173,7 +173,10 @@ impl Source<'_> {
         let (preprocessed, messages) = self.preprocess(language)?;
         let text = fs::read(&preprocessed).map_err(Error::io("read", &preprocessed))?;
         let has_openacc = scan::has_directives(&text);
-        if !((line.openacc && has_openacc) || (line.host_openmp && c_family::has_offload(&text))) {
+        let offloads =
+            (line.openacc && has_openacc) || (line.host_openmp && c_family::has_offload(&text));
+        // The checker follows the host's accesses in every file.
+        if !offloads && !line.kernels.check {
             return self.session.run(&mut self.plain_command()?);
         }
         if has_openacc && !line.openacc {

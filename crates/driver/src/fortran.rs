@@ -39,7 +39,8 @@ fn choice<'f>(line: &CommandLine, flags: [&'f str; 2], is_first_by_default: bool
 pub fn task(session: &Session, input: &Input) -> Result<Option<Task>> {
     let line = &session.line;
     // A file that cannot be read is Flang's to report.
-    if !fortran::may_need_rewriting(&fs::read(session.readable_path(input)?).unwrap_or_default()) {
+    let source = fs::read(session.readable_path(input)?).unwrap_or_default();
+    if !line.kernels.check && !fortran::may_need_rewriting(&source) {
         return Ok(None);
     }
     let extension = input.extension();
@@ -69,7 +70,7 @@ pub fn task(session: &Session, input: &Input) -> Result<Option<Task>> {
     let options = Options { module_folders, offloads_concurrent: line.stdpar };
     let text = fs::read(&preprocessed).map_err(Error::io("read", &preprocessed))?;
     match fortran::rewrite(&text, &options, &mut Vec::new()) {
-        Outcome::Unchanged => return Ok(None),
+        Outcome::Unchanged if !line.kernels.check => return Ok(None),
         Outcome::Unbalanced => {
             let mut command = session.step();
             session.add_input(&mut command, input)?;
@@ -79,7 +80,7 @@ pub fn task(session: &Session, input: &Input) -> Result<Option<Task>> {
                 input.path.display()
             )));
         }
-        Outcome::Rewritten { .. } | Outcome::Rejected => report(&attempt)?,
+        Outcome::Unchanged | Outcome::Rewritten { .. } | Outcome::Rejected => report(&attempt)?,
     }
     let mut flang = session.step();
     flang.arg(form);

@@ -59,6 +59,8 @@ pub struct KernelOptions {
     pub line_info: bool,
     pub most_registers: Option<u32>,
     pub debug_info: bool,
+    /// `--check`.
+    pub check: bool,
 }
 
 impl Default for KernelOptions {
@@ -70,6 +72,7 @@ impl Default for KernelOptions {
             line_info: false,
             most_registers: None,
             debug_info: false,
+            check: false,
         }
     }
 }

@@ -95,7 +95,7 @@ impl Parser {
                 .line
                 .warnings
                 .push(format!("'{flag}' is ignored; set GOMP_OPENACC_DIM when the program runs")),
-            "--check" => return Err(Error::Unsupported("the checker ('--check')".to_owned())),
+            "--check" => self.line.kernels.check = true,
             "-stdpar" if self.line.language == Language::Fortran => {
                 self.line.stdpar = true;
                 // What follows a colon asks for OpenACC or OpenMP as the means.
@@ -114,6 +114,9 @@ impl Parser {
     pub(super) fn choose_devices(&mut self) -> Result<Vec<DeviceKind>> {
         let Choice { explicit, mut named, shared_memory, is_openmp_multicore } =
             std::mem::take(&mut self.choice);
+        if self.line.kernels.check {
+            return Ok(vec![DeviceKind::Emulator]);
+        }
         if is_openmp_multicore && !self.line.openacc {
             named.push(Multicore);
         }

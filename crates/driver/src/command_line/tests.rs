@@ -95,7 +95,6 @@ fn refusals_name_the_flag() {
     for (text, message) in [
         ("a.F90", "compile 'a.F90' with gwfc"),
         ("a.cu", "'a.cu': CUDA is not supported"),
-        ("--check", "the checker ('--check') is not supported"),
         ("-foffload=amdgcn-amdhsa", "offloading to 'amdgcn-amdhsa' is not supported"),
         ("-Mbounds", "'-Mbounds' is not supported"),
         ("--device=amd", "unknown value 'amd' for '--device'"),
