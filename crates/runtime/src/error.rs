@@ -23,7 +23,7 @@ macro_rules! say {
 }
 
 /// What the program was doing when it called the runtime.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Place {
     Source { file: Text, function: Text, line: u32, column: u32 },
     Routine(&'static str),

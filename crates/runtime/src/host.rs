@@ -127,7 +127,7 @@ impl Drop for Buffer {
 }
 
 /// One of the program's static C strings, or null.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Text(usize);
 
 impl Text {
@@ -135,6 +135,10 @@ impl Text {
 
     pub fn new(text: *const c_char) -> Self {
         Self(text as usize)
+    }
+
+    pub fn as_ptr(self) -> *const c_char {
+        self.0 as *const c_char
     }
 }
 
