@@ -1,8 +1,9 @@
 ! The calls that gwfc puts where directives were. The compiler removes them again, so they have no
 ! definitions. crates/directives/src/fortran_marker.rs describes them.
 module gangway_markers
+  use, intrinsic :: iso_c_binding, only: gangway_c_ptr => c_ptr
   implicit none
-  intrinsic :: int, present
+  intrinsic :: int, real, kind, merge, present
   interface
     pure subroutine gangway_mark_value(site, slot, value)
       integer(4), value :: site, slot
@@ -34,5 +35,23 @@ module gangway_markers
     pure subroutine gangway_mark_atomic(step)
       integer(4), value :: step
     end subroutine
+
+    pure subroutine gangway_mark_exclusive() bind(c, name="__gangway_mark_exclusive")
+    end subroutine
+
+    subroutine gangway_mark_nowait(has_dependences) bind(c, name="__gangway_mark_nowait")
+      integer(4), value :: has_dependences
+    end subroutine
+
+    ! These two are the runtime's.
+    integer(4) function gangway_device_number(code) bind(c, name="__gangway_device_number")
+      integer(8), value :: code
+    end function
+
+    type(gangway_c_ptr) function gangway_device_address(host, device) bind(c, name="omp_get_mapped_ptr")
+      import :: gangway_c_ptr
+      type(gangway_c_ptr), value :: host
+      integer(4), value :: device
+    end function
   end interface
 end module

@@ -4,6 +4,7 @@
 //! `parallel` only give their statement its private copies, since a region runs as if in order.
 
 use super::{Category, Clauses, Directive, Implicit, Leaf, Map, Reducer};
+use crate::diagnostic::Diagnostic;
 use crate::directive::{Count, Expression, Nest, Plan, Value, Variable};
 use crate::unit::{
     Compute, ComputeKind, Construct, DefaultData, Kind, Levels, Loop, Movement, Operand, Order,
@@ -243,6 +244,19 @@ pub fn looping(directive: &Directive, around: Surroundings) -> (Plan, Nest) {
         |depth: &Expression| depth.literal().and_then(|depth| usize::try_from(depth).ok());
     let depth = clauses.collapse.as_ref().map_or(Some(1), literal);
     (plan, Nest { depth, clause: "collapse", force: true })
+}
+
+/// What `-Minfo` says of a directive itself.
+pub fn remark(directive: &Directive) -> Option<Diagnostic> {
+    let text = "parallel: one thread of each team runs the block, and its loops are shared out";
+    (directive.has(Leaf::Parallel) && !directive.takes_loop())
+        .then(|| Diagnostic::remark(&directive.location, text))
+}
+
+pub fn shared_memory_warning(requires: &Directive) -> Diagnostic {
+    let message = "with 'requires unified_shared_memory' the program runs on multicore";
+    Diagnostic::warning(&requires.location, message)
+        .with_hint("to use a GPU, remove it and map the data")
 }
 
 /// Whether a variable is one object: it has no section, or one of a single element.

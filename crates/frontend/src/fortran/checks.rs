@@ -203,6 +203,10 @@ impl Rewriter<'_> {
         if let Kind::Loop(schedule) = &mut construct.kind {
             return self.check_levels(scope, &construct.location, schedule);
         }
+        self.check_is_on_host(name, construct);
+    }
+
+    pub fn check_is_on_host(&mut self, name: &str, construct: &Construct) {
         let is_on_device = |site: usize| {
             matches!(self.unit.constructs[site].kind, Kind::Compute(_) | Kind::Loop(_))
         };

@@ -4,6 +4,7 @@ use super::Options;
 use super::edits::Edits;
 use super::lines::{Kind as LineKind, Line};
 use super::markers;
+use super::openmp::OnDevice;
 use super::structure::{Class, Do, Place};
 use super::symbols::{ScopeId, ScopeKind, Symbols};
 use gangway_directives::diagnostic::{Diagnostic, Location};
@@ -31,6 +32,7 @@ pub struct Rewriter<'a> {
     pub unit: Unit,
     /// The outermost first.
     pub open: Vec<Open>,
+    pub on_device: OnDevice,
     /// The procedures that have a `routine` directive.
     pub routines: HashMap<ScopeId, Levels>,
     /// The program units that call markers.
@@ -47,7 +49,7 @@ impl<'a> Rewriter<'a> {
         options: &'a Options,
         diagnostics: &'a mut Vec<Diagnostic>,
     ) -> Self {
-        let (edits, unit, open, routines, marked, done) = Default::default();
+        let (edits, unit, open, on_device, routines, marked, done) = Default::default();
         Self {
             lines,
             places,
@@ -57,6 +59,7 @@ impl<'a> Rewriter<'a> {
             edits,
             unit,
             open,
+            on_device,
             routines,
             marked,
             done,
@@ -66,9 +69,11 @@ impl<'a> Rewriter<'a> {
     pub fn run(mut self) -> (Edits, Unit) {
         for at in 0..self.lines.len() {
             self.open.retain(|open| *open.lines.end() >= at);
+            self.on_device.reach(at);
             match (self.lines[at].kind, self.places[at].scope) {
                 _ if self.done.contains(&at) => {}
                 (LineKind::Directive, _) => self.directive(at),
+                (LineKind::OpenMp, Some(scope)) => self.openmp_directive(at, scope),
                 (LineKind::Statement, Some(scope)) => self.statement(at, scope),
                 _ => {}
             }
@@ -117,7 +122,10 @@ impl<'a> Rewriter<'a> {
     /// The next line that is not Flang's own.
     pub fn next(&self, at: usize) -> usize {
         let rest = self.lines[at + 1..].iter();
-        at + 1 + rest.take_while(|line| line.kind == LineKind::Foreign).count()
+        at + 1
+            + rest
+                .take_while(|line| matches!(line.kind, LineKind::Foreign | LineKind::OpenMp))
+                .count()
     }
 
     fn directive(&mut self, at: usize) {
@@ -148,7 +156,10 @@ impl<'a> Rewriter<'a> {
                 self.diagnostics.truncate(known);
                 self.loop_directive(at, scope, name)
             }
-            Meaning::Atomic { kind, .. } => self.atomic(at, scope, kind),
+            Meaning::Atomic { kind, .. } => {
+                let after = self.atomic(at, scope, kind, false) + 1;
+                self.done.extend((self.ended(after) == Some("atomic")).then_some(after));
+            }
             Meaning::Executable(plan) => {
                 let statements = self.executable(scope, name, *plan);
                 self.edits.insert(at, &location, statements);
@@ -156,7 +167,7 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    fn unmatched_end(&mut self, at: usize, what: &str) {
+    pub fn unmatched_end(&mut self, at: usize, what: &str) {
         let location = &self.lines[at].location;
         let written = self.lines[at].text.get(3..).unwrap_or(what).trim();
         let mut message = format!("this 'end {written}' matches no directive");
@@ -176,9 +187,20 @@ impl<'a> Rewriter<'a> {
         mut plan: Plan,
         covered: Option<RangeInclusive<usize>>,
     ) -> (usize, Vec<String>) {
+        self.check_nesting(scope, name, &mut plan.construct);
+        self.add_unchecked(scope, name, plan, covered)
+    }
+
+    /// As [`Self::add`], without OpenACC's rules for nesting.
+    pub fn add_unchecked(
+        &mut self,
+        scope: ScopeId,
+        name: &'static str,
+        mut plan: Plan,
+        covered: Option<RangeInclusive<usize>>,
+    ) -> (usize, Vec<String>) {
         let site = self.unit.constructs.len();
         plan.construct.parent = self.open.last().map(|open| open.site);
-        self.check_nesting(scope, name, &mut plan.construct);
         let statements = self.markers(scope, site, &mut plan, covered.clone());
         self.unit.constructs.push(plan.construct);
         self.open.extend(covered.map(|lines| Open { site, name, lines }));
@@ -193,57 +215,62 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The `end` directive of the block construct at `at`; otherwise the line that is in its way.
-    fn find_end(&self, at: usize, name: &str) -> Result<usize, usize> {
-        let name = name.replace(' ', "");
+    /// `step` is 1 for a line that opens a construct of the same name, and -1 for one that ends it.
+    pub fn find_end(&self, at: usize, step: impl Fn(usize) -> i32) -> Result<usize, usize> {
         let mut depth = 0;
         for later in at + 1..self.lines.len() {
-            let line = &self.lines[later];
-            if self.places[later].class == Class::Boundary {
+            depth += step(later);
+            if depth < 0 && self.places[later].within == self.places[at].within {
+                return Ok(later);
+            } else if depth < 0 || self.places[later].class == Class::Boundary {
                 return Err(later);
-            } else if self.ended(later) == Some(&name) {
-                if depth == 0 {
-                    return if self.places[later].within == self.places[at].within {
-                        Ok(later)
-                    } else {
-                        Err(later)
-                    };
-                }
-                depth -= 1;
-            } else if line.kind == LineKind::Directive {
-                let rest = line.squeezed.strip_prefix(&name);
-                depth += usize::from(rest.is_some_and(|rest| !rest.starts_with("loop")));
             }
         }
         Err(self.lines.len() - 1)
     }
 
-    fn block_construct(&mut self, at: usize, scope: ScopeId, name: &'static str, plan: Plan) {
-        let location = plan.construct.location.clone();
-        let end = match self.find_end(at, name) {
-            Ok(end) => end,
-            Err(obstacle) => {
-                let line = self.lines[obstacle].location.line;
-                let message = match self.ended(obstacle) {
-                    Some(_) => format!(
-                        "this '{name}' and its 'end {name}' on line {line} are in different blocks"
-                    ),
-                    None => format!("this '{name}' has no 'end {name}' before line {line}"),
-                };
-                self.done.insert(obstacle);
-                return self.error(
-                    &location,
-                    message,
-                    format!("put '!$acc end {name}' after its last statement"),
-                );
+    /// Reports what is wrong with the result of [`Self::find_end`].
+    pub fn accept_end(
+        &mut self,
+        at: usize,
+        name: &str,
+        found: Result<usize, usize>,
+    ) -> Option<usize> {
+        let location = &self.lines[at].location;
+        let (Ok(end) | Err(end)) = found;
+        let (line, is_directive) =
+            (self.lines[end].location.line, self.lines[end].kind == self.lines[at].kind);
+        self.done.extend(is_directive.then_some(end));
+        let sentinel = if self.lines[at].kind == LineKind::OpenMp { "omp" } else { "acc" };
+        let mut hint = format!("put '!${sentinel} end {name}' after its last statement");
+        let message = match self.open.last().filter(|outer| *outer.lines.end() < end) {
+            _ if found.is_err() && is_directive => {
+                format!("this '{name}' and its 'end {name}' on line {line} are in different blocks")
             }
+            _ if found.is_err() => format!("this '{name}' has no 'end {name}' before line {line}"),
+            Some(outer) => {
+                "end the inner construct first".clone_into(&mut hint);
+                let (other, line) = (outer.name, self.lines[*outer.lines.end()].location.line);
+                format!("this '{name}' is still open at the 'end {other}' on line {line}")
+            }
+            None => return Some(end),
         };
-        self.done.insert(end);
-        if let Some(outer) = self.open.last().filter(|outer| *outer.lines.end() < end) {
-            let (other, line) = (outer.name, self.lines[*outer.lines.end()].location.line);
-            let message =
-                format!("this '{name}' is still open at the 'end {other}' on line {line}");
-            return self.error(&location, message, "end the inner construct first");
-        }
+        self.error(location, message, hint);
+        None
+    }
+
+    fn block_construct(&mut self, at: usize, scope: ScopeId, name: &'static str, plan: Plan) {
+        let (location, squeezed) = (plan.construct.location.clone(), name.replace(' ', ""));
+        let found = self.find_end(at, |later| match &self.lines[later] {
+            _ if self.ended(later) == Some(&squeezed) => -1,
+            line if line.kind == LineKind::Directive => line
+                .squeezed
+                .strip_prefix(&squeezed)
+                .is_some_and(|rest| !rest.starts_with("loop"))
+                .into(),
+            _ => 0,
+        });
+        let Some(end) = self.accept_end(at, name, found) else { return };
         self.check_jumps(scope, name, at..=end);
         let (site, mut statements) = self.add(scope, name, plan, Some(at..=end));
         statements.push(markers::begin(site));
@@ -251,18 +278,25 @@ impl<'a> Rewriter<'a> {
         self.edits.insert(end, &self.lines[end].location, markers::end(site));
     }
 
+    /// The loop at `first`, which the directive at `at` needs.
+    pub fn loop_after(&mut self, at: usize, first: usize, name: &str) -> Option<Do<'a>> {
+        let line = self.lines.get(first).filter(|_| self.places[first].class == Class::Do);
+        let found = line.and_then(|line| Do::read(&line.squeezed));
+        let found = found.filter(|it| it.index().is_some() || it.is_concurrent());
+        if found.is_none() {
+            let message = format!("'{name}' must be followed by a counted 'do' loop");
+            self.error(
+                &self.lines[at].location,
+                message,
+                "put it just before a loop such as 'do i = 1, n'",
+            );
+        }
+        found
+    }
+
     fn loop_directive(&mut self, at: usize, scope: ScopeId, name: &'static str) {
         let first = self.next(at);
-        let found = self.lines.get(first).filter(|_| self.places[first].class == Class::Do);
-        let found = found.and_then(|line| Do::read(&line.squeezed));
-        let Some(found) = found.filter(|it| it.index().is_some() || it.is_concurrent()) else {
-            let hint = "put it just before a loop such as 'do i = 1, n'";
-            return self.error(
-                &self.lines[at].location,
-                format!("'{name}' must be followed by a counted 'do' loop"),
-                hint,
-            );
-        };
+        let Some(found) = self.loop_after(at, first, name) else { return };
         if found.is_concurrent() {
             self.concurrent(at, first, scope, &self.lines[at].text);
         } else {

@@ -110,9 +110,8 @@ impl Rewriter<'_> {
                     LineKind::Directive => {
                         !["declare", "routine"].iter().any(|it| line.squeezed.starts_with(it))
                     }
-                    LineKind::Foreign => {
-                        line.squeezed.starts_with("!$") && !line.squeezed.contains("threadprivate")
-                    }
+                    LineKind::OpenMp => !super::openmp::is_declarative(&line.text),
+                    LineKind::Foreign => false,
                 }
         };
         (from..self.lines.len()).find(is_executable).unwrap_or(from)

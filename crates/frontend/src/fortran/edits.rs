@@ -15,6 +15,7 @@ pub struct Edits {
     endings: HashMap<usize, Vec<String>>,
     /// By a loop's first line: what follows its `end do`.
     after_loop: HashMap<usize, Vec<String>>,
+    after_line: HashMap<usize, Vec<String>>,
 }
 
 impl Edits {
@@ -48,6 +49,11 @@ impl Edits {
     /// Ahead of what earlier calls put there, so that constructs close from the inside.
     pub fn follow_loop(&mut self, line: usize, statements: Vec<String>) {
         self.after_loop.entry(line).or_default().splice(0..0, statements);
+    }
+
+    /// As [`Self::follow_loop`], for a statement that ends no loop.
+    pub fn follow_line(&mut self, line: usize, statements: Vec<String>) {
+        self.after_line.entry(line).or_default().splice(0..0, statements);
     }
 
     /// Gives an `end do` of its own to each loop whose last line is in the way of an edit.
@@ -96,14 +102,21 @@ impl Edits {
                 Kind::Statement => {
                     self.replaced.remove(&index).unwrap_or_else(|| vec![line.text.clone()])
                 }
+                Kind::OpenMp => self
+                    .replaced
+                    .remove(&index)
+                    .unwrap_or_else(|| vec![format!("!$omp {}", line.text)]),
                 Kind::Directive => continue,
                 Kind::Foreign => {
                     out.line(&line.location, &line.text);
                     continue;
                 }
             };
-            let closing =
-                loops.iter().rev().flat_map(|it| [self.endings.get(it), self.after_loop.get(it)]);
+            let closing = loops
+                .iter()
+                .rev()
+                .flat_map(|it| [self.endings.get(it), self.after_loop.get(it)])
+                .chain([self.after_line.get(&index)]);
             let mut label = line.label;
             for text in own.iter().chain(closing.flatten().flatten()) {
                 out.statement(&line.location, label.take(), text);

@@ -4,13 +4,16 @@
 
 use super::text;
 use gangway_directives::diagnostic::Location;
+use gangway_directives::openmp::separate_keywords;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Statement,
     /// Its text is what follows `!$acc`.
     Directive,
-    /// A line for Flang, such as `!dir$` or `!$omp`.
+    /// Its text is what follows `!$omp`, with blanks between its keywords.
+    OpenMp,
+    /// A line for Flang, such as `!dir$`.
     Foreign,
 }
 
@@ -45,7 +48,7 @@ pub fn read(preprocessed: &[u8]) -> Vec<Line> {
     let source: String = preprocessed.iter().copied().map(char::from).collect();
     let mut lines = Vec::new();
     let mut next = Location { line: 1, ..Location::default() };
-    let mut unfinished: Option<(Location, String)> = None;
+    let mut statement: Option<(Location, String)> = None;
     for physical in source.lines() {
         if let Some(marked) = line_marker(physical, &next) {
             next = marked;
@@ -53,23 +56,30 @@ pub fn read(preprocessed: &[u8]) -> Vec<Line> {
         }
         let here = next.clone();
         next.line = next.line.saturating_add(1);
-        if physical.trim().is_empty() {
-            continue;
-        }
-        let (location, mut joined) = match unfinished.take() {
-            Some((start, text)) => {
-                (start, text + physical.split_once('&').map_or(physical, |it| it.1))
-            }
-            None => (here, physical.to_owned()),
+        // Flang keeps a conditional line only if it counts, but leaves its continuations as they were.
+        let conditional = physical.strip_prefix("!$").filter(|it| it.starts_with([' ', '&']));
+        let own = conditional.unwrap_or(physical);
+        let continued = match conditional {
+            Some(rest) => rest.trim_start().strip_prefix('&'),
+            None => physical.split_once('&').map(|it| it.1),
         };
-        if joined.ends_with('&') {
-            joined.pop();
-            unfinished = Some((location, joined));
-        } else {
-            add(&mut lines, &location, joined.trim_start());
+        match &mut statement {
+            _ if own.trim().is_empty() => {}
+            Some((_, text)) if text.ends_with('&') => {
+                text.pop();
+                *text += continued.unwrap_or(own);
+            }
+            Some((_, text)) if conditional.and(continued).is_some() => {
+                *text += continued.unwrap_or(own)
+            }
+            _ => {
+                if let Some((location, joined)) = statement.replace((here, own.to_owned())) {
+                    add(&mut lines, &location, joined.trim_start());
+                }
+            }
         }
     }
-    if let Some((location, joined)) = unfinished {
+    if let Some((location, joined)) = statement {
         add(&mut lines, &location, joined.trim_start());
     }
     lines
@@ -80,8 +90,11 @@ fn add(lines: &mut Vec<Line>, location: &Location, joined: &str) {
         let (location, squeezed) = (location.clone(), text::squeeze(text));
         lines.push(Line { kind, location, label, text: text.to_owned(), squeezed });
     };
-    if joined.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("!$acc")) {
+    let sentinel = joined.get(..5).unwrap_or_default().to_ascii_lowercase();
+    if sentinel == "!$acc" {
         return push(Kind::Directive, None, text::lower_case(&joined[5..]).trim());
+    } else if sentinel == "!$omp" {
+        return push(Kind::OpenMp, None, &separate_keywords(text::lower_case(&joined[5..]).trim()));
     } else if joined.starts_with('!') {
         return push(Kind::Foreign, None, joined);
     }
@@ -105,6 +118,9 @@ pub struct Writer {
 
 impl Writer {
     pub fn statement(&mut self, location: &Location, label: Option<u32>, text: &str) {
+        if text.starts_with("!$") {
+            return self.line(location, text);
+        }
         let label = label.map(|number| number.to_string()).unwrap_or_default();
         self.line(location, &format!("{label:<5} {text}"));
     }

@@ -12,7 +12,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::RangeInclusive;
 
 /// The user may have given the intrinsics' own names to something else.
-pub const USE: &str = "use gangway_markers, gangway_int => int, gangway_present => present";
+pub const USE: &str = "use gangway_markers, gangway_int => int, gangway_present => present, \
+    gangway_merge => merge, gangway_real => real, gangway_kind => kind";
 
 pub fn begin(site: usize) -> String {
     format!("if (gangway_mark_begin({site}_4)) then")
@@ -24,6 +25,15 @@ pub fn begin_alone(site: usize) -> String {
 
 pub fn end(site: usize) -> Vec<String> {
     vec![format!("call gangway_mark_end({site}_4)"), "end if".to_owned()]
+}
+
+/// An integer value as an expression of kind 8.
+pub fn number(value: &Value) -> String {
+    match value {
+        Value::Integer(expression) => format!("gangway_int({}, 8)", expression.text),
+        Value::Constant(number) => format!("{number}_8"),
+        Value::Condition { .. } => "1_8".to_owned(),
+    }
 }
 
 /// A variable that a construct uses.
@@ -87,7 +97,7 @@ impl Rewriter<'_> {
         self.settle_operands(scope, plan);
         let mut used = BTreeMap::new();
         if let (Kind::Compute(_), Some(lines)) = (&plan.construct.kind, covered) {
-            self.collect_used(scope, lines.clone(), &mut used, &mut HashSet::new());
+            used = self.used_by(scope, lines.clone());
             self.check_default_none(scope, plan, lines.clone(), &used);
             self.share_resident_scalars(scope, plan, lines, &used);
         }
@@ -106,17 +116,19 @@ impl Rewriter<'_> {
         let mut if_true = Vec::new();
         let mut condition = None;
         for (slot, value) in plan.values.iter().enumerate() {
-            let call = |number: &str| {
-                format!("call gangway_mark_value({site}_4, {slot}_4, gangway_int({number}, 8))")
-            };
+            let call = format!("call gangway_mark_value({site}_4, {slot}_4, {})", number(value));
             match value {
-                Value::Integer(expression) => statements.push(call(&expression.text)),
-                Value::Constant(number) => statements.push(call(&number.to_string())),
-                Value::Condition { when, unless } => {
-                    condition = Some(truth(when, unless));
-                    if_true.push(call("1"));
+                Value::Condition { when, unless } => condition = Some(truth(when, unless)),
+                // OpenMP's condition is its device's code.
+                Value::Integer(code) if plan.construct.condition == Some(slot as u32) => {
+                    condition = Some(format!("{} /= 0", code.text));
+                }
+                _ => {
+                    statements.push(call);
+                    continue;
                 }
             }
+            if_true.push(call);
         }
         for (index, operand) in plan.construct.operands.iter().enumerate() {
             let (flags, name) = (self.operand_flags(scope, &operand.text), &operand.text);
@@ -133,7 +145,13 @@ impl Rewriter<'_> {
         statements
     }
 
-    fn indices_around(&self, at: usize) -> Vec<&str> {
+    pub fn used_by(&self, scope: ScopeId, lines: RangeInclusive<usize>) -> BTreeMap<String, Used> {
+        let mut used = BTreeMap::new();
+        self.collect_used(scope, lines, &mut used, &mut HashSet::new());
+        used
+    }
+
+    pub fn indices_around(&self, at: usize) -> Vec<&str> {
         let outer = |line: &usize| self.places[*line].within.filter(|outer| outer < line);
         let loops = std::iter::successors(outer(&at), outer)
             .filter(|line| self.places[*line].class == Class::Do);
@@ -234,6 +252,10 @@ impl Rewriter<'_> {
                 {
                     continue;
                 }
+                // What is not in parentheses is a keyword.
+                _ if line.kind == LineKind::OpenMp => {
+                    [line.squeezed.find('(').map_or("", |open| &line.squeezed[open..]), ""]
+                }
                 Some(found) if line.kind == LineKind::Statement => [found.control, ""],
                 _ if text::assigned(action).is_some() => {
                     [&statement[..statement.len() - action.len()], action]
@@ -271,15 +293,29 @@ impl Rewriter<'_> {
     pub fn is_covered(&self, name: &str, plan: &Plan, lines: RangeInclusive<usize>) -> bool {
         let outer = self.open.iter().map(|open| &self.unit.constructs[open.site]);
         let mut operands = outer.chain([&plan.construct]).flat_map(|it| &it.operands);
+        operands.any(|operand| root_of(&operand.text) == name)
+            || self.is_private_within(name, lines)
+    }
+
+    /// Whether a loop or a directive on those lines makes a variable private.
+    pub fn is_private_within(&self, name: &str, lines: RangeInclusive<usize>) -> bool {
         let covers = |at: usize| {
             let line = &self.lines[at];
             let is_named = |it: &[Part]| it[0].name == name;
             match Do::read(&line.squeezed) {
-                _ if line.kind == LineKind::Directive => {
-                    text::designators(&line.squeezed).iter().any(|clause| {
-                        let list = clause[0].subscripts.filter(|_| {
-                            ["private", "reduction"].iter().any(|it| clause[0].name.ends_with(it))
-                        });
+                _ if matches!(line.kind, LineKind::Directive | LineKind::OpenMp) => {
+                    // OpenMP's other clauses read or write the variable outside.
+                    let makes_private = |clause: &str| match line.kind {
+                        LineKind::OpenMp => clause == "private",
+                        _ => clause.ends_with("private") || clause.ends_with("reduction"),
+                    };
+                    let words = if line.kind == LineKind::OpenMp {
+                        line.text.replace(" (", "(")
+                    } else {
+                        line.squeezed.clone()
+                    };
+                    text::designators(&words).iter().any(|clause| {
+                        let list = clause[0].subscripts.filter(|_| makes_private(clause[0].name));
                         list.is_some_and(|list| {
                             text::designators(list).iter().any(|it| is_named(it))
                         })
@@ -291,7 +327,7 @@ impl Rewriter<'_> {
                 found => found.is_some_and(|found| found.index() == Some(name)),
             }
         };
-        operands.any(|operand| root_of(&operand.text) == name) || lines.into_iter().any(covers)
+        lines.into_iter().any(covers)
     }
 
     /// A scalar that another file's module keeps on the device is shared, and not `firstprivate`.

@@ -2,12 +2,13 @@
 
 use gangway_directives::diagnostic::Diagnostic;
 
-const PHRASES: [(&str, &str); 6] = [
+const PHRASES: [(&str, &str); 7] = [
     (
         "'#pragma acc routine' before its declaration and its definition",
         "'!$acc routine' in it, and in its interface",
     ),
     ("#pragma acc", "!$acc"),
+    ("#pragma omp", "!$omp"),
     ("no 'long double'", "no reals of kind 10 or 16"),
     ("use 'double'", "use kind 8"),
     ("a function pointer or of a virtual function", "a procedure pointer or a polymorphic object"),

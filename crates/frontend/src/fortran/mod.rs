@@ -10,6 +10,7 @@ mod edits;
 mod lines;
 mod markers;
 mod messages;
+mod openmp;
 mod structure;
 mod symbols;
 mod text;
@@ -66,8 +67,9 @@ pub enum Outcome {
 pub fn may_need_rewriting(source: &[u8]) -> bool {
     let mut letters = source.to_ascii_lowercase();
     letters.retain(|byte| !byte.is_ascii_whitespace());
-    let signs = ["$acc", "include", "allocate", "concurrent"];
-    signs.iter().any(|sign| memchr::memmem::find(&letters, sign.as_bytes()).is_some())
+    let has = |sign: &str| memchr::memmem::find(&letters, sign.as_bytes()).is_some();
+    ["$acc", "include", "allocate", "concurrent"].into_iter().any(has)
+        || (has("$omp") && (has("target") || has("requires")))
 }
 
 pub fn rewrite(

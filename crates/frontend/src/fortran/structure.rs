@@ -135,11 +135,15 @@ impl Reader<'_> {
                 {
                     self.close()?;
                 }
-            } else if line.kind == Kind::Directive
+            } else if line.kind != Kind::Foreign
                 && self.frames.is_empty()
                 && !line.squeezed.starts_with("routine")
             {
                 self.start_main_program();
+            }
+            let is_declaration = line.kind == Kind::OpenMp && line.text.starts_with("declare");
+            if let Some(scope) = self.scope().filter(|_| is_declaration) {
+                self.symbols.scopes[scope].directives.push(line.clone());
             }
         }
         self.frames.is_empty().then_some(self.places)

@@ -1,5 +1,6 @@
 //! What declarations say of each name: as much as markers need, and no checking, which is Flang's.
 
+use super::lines::Line;
 use super::text::{self, Part};
 use std::collections::{HashMap, HashSet};
 
@@ -41,6 +42,12 @@ impl Symbol {
         self.has("allocatable") || self.has("pointer")
     }
 
+    /// The name of its derived type.
+    pub fn type_name(&self) -> Option<&str> {
+        let rest = ["type(", "class("].iter().find_map(|it| self.type_text.strip_prefix(it))?;
+        Some(text::name(rest)?.0)
+    }
+
     pub fn rank(&self) -> usize {
         self.bounds.as_ref().map_or(0, |bounds| text::split(bounds, ",").len())
     }
@@ -77,6 +84,8 @@ pub struct Scope {
     pub is_pure: bool,
     /// The type that this one extends.
     pub extends: Option<String>,
+    /// OpenMP's `declare` directives, some of which module files keep.
+    pub directives: Vec<Line>,
     uses: Vec<Use>,
     /// Whether each name is private; the empty name gives the default.
     access: HashMap<String, bool>,
@@ -109,6 +118,7 @@ impl Scope {
             commons: Vec::new(),
             is_pure: false,
             extends: None,
+            directives: Vec::new(),
             uses: Vec::new(),
             access: HashMap::new(),
         }
@@ -251,16 +261,45 @@ impl Symbols {
         })
     }
 
-    fn component(&self, of: Found, name: &str) -> Option<Found<'_>> {
-        let type_text = &of.symbol.type_text;
-        let (type_name, _) = text::name(&type_text[type_text.find('(')? + 1..])?;
+    /// The definition of a variable's derived type.
+    pub fn type_of(&self, variable: Found) -> Option<ScopeId> {
+        self.find(variable.scope, variable.symbol.type_name()?)?.symbol.definition
+    }
+
+    /// That type, and those that it extends.
+    fn lineage(&self, variable: Found) -> impl Iterator<Item = ScopeId> + use<'_> {
         let parent = |scope: &ScopeId| {
             let own = &self.scopes[*scope];
             self.find(own.host?, own.extends.as_ref()?)?.symbol.definition.filter(|it| it < scope)
         };
-        let definition = self.find(of.scope, type_name)?.symbol.definition;
-        std::iter::successors(definition, parent)
-            .find_map(|scope| self.find_within(scope, name, &mut HashSet::new()))
+        std::iter::successors(self.type_of(variable), parent)
+    }
+
+    fn component(&self, of: Found, name: &str) -> Option<Found<'_>> {
+        self.lineage(of).find_map(|scope| self.find_within(scope, name, &mut HashSet::new()))
+    }
+
+    /// The data components of a variable that the scope `user` may name, sorted.
+    pub fn components(&self, of: Found, user: ScopeId) -> Vec<(&str, &Symbol)> {
+        let mut all = Vec::new();
+        for ty in self.lineage(of).map(|it| &self.scopes[it]) {
+            let is_inside = self.outward(user).any(|it| Some(it) == ty.host);
+            let data = ty.symbols.iter().filter(|(_, symbol)| symbol.is_variable());
+            all.extend(
+                data.filter(|(name, _)| is_inside || !ty.is_private(name))
+                    .map(|(name, it)| (&name[..], it)),
+            );
+        }
+        all.sort_unstable_by_key(|(name, _)| *name);
+        all
+    }
+
+    /// The `declare` directives of a scope, of those around it and of every module, each with its own.
+    pub fn visible_directives(&self, scope: ScopeId) -> impl Iterator<Item = (ScopeId, &Line)> {
+        let modules =
+            (0..self.scopes.len()).filter(|it| self.scopes[*it].kind == ScopeKind::Module);
+        let all = self.outward(scope).chain(modules);
+        all.flat_map(|own| self.scopes[own].directives.iter().map(move |line| (own, line)))
     }
 
     /// The symbols of a designator's parts, as far as they are known.

@@ -4,7 +4,6 @@ use super::{Walk, Walker};
 use crate::c_family::markers::Writer;
 use crate::c_family::walk::statement::{Position, Statement};
 use crate::c_family::walk::{Frame, Region};
-use gangway_directives::diagnostic::Diagnostic;
 use gangway_directives::directive::{Nest, Plan, Variable};
 use gangway_directives::openmp::lower::{self, Surroundings};
 use gangway_directives::openmp::{Directive, EXCLUSIVE, Leaf, Rules};
@@ -131,11 +130,7 @@ impl Walker<'_> {
         if !self.has_statement(at, name, &location) {
             return Ok(Statement::ending(at + 1));
         }
-        if directive.has(Leaf::Parallel) && !directive.takes_loop() {
-            let text =
-                "parallel: one thread of each team runs the block, and its loops are shared out";
-            self.diagnostics.push(Diagnostic::remark(&location, text));
-        }
+        self.diagnostics.extend(lower::remark(&directive));
         let (parent, frames) = (self.function.parent, self.function.frames.len());
         let first = self.unit.constructs.len();
         writer.write("{ ");

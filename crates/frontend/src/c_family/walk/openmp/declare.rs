@@ -28,8 +28,7 @@ impl Walker<'_> {
         else {
             return;
         };
-        let message = "with 'requires unified_shared_memory' the program runs on multicore";
-        self.warn(&directive.location, message, "to use a GPU, remove it and map the data");
+        self.diagnostics.push(lower::shared_memory_warning(&directive));
         let constructor = format!(
             "static __attribute__((__constructor__(101))) void __gangway_requires_{at}(void) \
              {{ __gangway_require_shared_memory(); }}"

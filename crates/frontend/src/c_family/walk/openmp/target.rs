@@ -9,7 +9,7 @@ use crate::c_family::markers::Writer;
 use crate::c_family::walk::statement::Statement;
 use gangway_directives::directive::{Count, Dimension, Expression, Value, Variable};
 use gangway_directives::openmp::{
-    ABOUT_TEAMS, ASKED_OF_HOST, Context, Directive, Leaf, Map, device_code, lower,
+    ABOUT_TEAMS, ASKED_OF_HOST, Context, Directive, Leaf, Map, NOWAIT, device_code, lower,
 };
 use std::ops::Range;
 
@@ -33,8 +33,11 @@ fn prologue(writer: &mut Writer, directive: &Directive, name: &str, line_start: 
 }
 
 /// The statement that follows a directive's construct, if it needs one.
-pub fn epilogue(_directive: &Directive) -> String {
-    String::new()
+pub fn epilogue(directive: &Directive) -> String {
+    match directive.clauses.nowait && directive.leaves[0].uses_device() {
+        true => format!("{NOWAIT}({}); ", i32::from(!directive.clauses.dependences.is_empty())),
+        false => String::new(),
+    }
 }
 
 /// Makes a section with a stride the first column of a matrix whose rows are that long.

@@ -1,0 +1,152 @@
+//! The constructs with which the host uses a device. `depend` and `nowait` are written as in C.
+
+use super::construct::Frame;
+use super::{Extent, peek};
+use crate::fortran::construct::Rewriter;
+use crate::fortran::lines::Kind as LineKind;
+use crate::fortran::markers;
+use crate::fortran::symbols::ScopeId;
+use gangway_directives::directive::{Expression, Plan, Value, Variable};
+use gangway_directives::openmp::{self, ABOUT_TEAMS, Context, Directive, Leaf, device_code, lower};
+
+/// Adds what waits for the directive's dependences and chooses its device, and returns that
+/// device's code. `name` is free to hold it.
+fn prologue(frame: &mut Frame, directive: &Directive, name: String) -> Value {
+    let clauses = &directive.clauses;
+    let depends = !clauses.dependences.is_empty();
+    if depends {
+        frame.opening.push(format!("!$omp task if(.false.){}", clauses.waiting_clauses()));
+        frame.opening.push("!$omp end task".to_owned());
+    }
+    if clauses.nowait {
+        frame.closing.push(format!("call gangway_mark_nowait({}_4)", i32::from(depends)));
+    }
+    let mut code = match &clauses.device {
+        Some(number) => format!("{}_8 + gangway_int({}, 8)", device_code::NUMBERED, number.text),
+        None if clauses.condition.is_none() => return Value::Constant(device_code::DEFAULT),
+        None => format!("{}_8", device_code::DEFAULT),
+    };
+    if let Some(condition) = &clauses.condition {
+        let otherwise = directive.code_without_device();
+        code = format!("gangway_merge({code}, {otherwise}_8, ({}))", condition.text);
+    }
+    frame.nest(format!("associate ({name} => ({code}))"), "end associate");
+    Value::Integer(Expression { text: name, location: directive.location.clone() })
+}
+
+impl Rewriter<'_> {
+    pub(super) fn device_construct(&mut self, at: usize, scope: ScopeId, mut directive: Directive) {
+        let mut frame = Frame::default();
+        let device = prologue(&mut frame, &directive, format!("gangway_device_{at}"));
+        let extent = self.extent(at, &directive);
+        if let Some(extent) = extent.filter(|_| directive.leaves[0] == Leaf::Target) {
+            let plans = self.target_plans(at, scope, extent, &mut directive, device);
+            self.check_is_on_host(directive.name, &plans[0].construct);
+            return self.enclose_openmp(at, scope, extent, directive, plans, frame);
+        }
+        self.apply_mappers(scope, &mut directive);
+        let addresses = self.take_addresses(scope, &mut directive.clauses.use_device);
+        let mut plans = lower::data(&directive, device.clone());
+        self.check_is_on_host(directive.name, &plans[0].construct);
+        if let Some(extent) = extent {
+            self.translate_addresses(at, extent, &addresses, &device, |this| {
+                this.enclose_openmp(at, scope, extent, directive, plans, frame)
+            });
+        } else if !matches!(directive.leaves[0], Leaf::Target | Leaf::TargetData) {
+            let own = self.executable(scope, directive.name, plans.remove(0));
+            self.edits.insert(
+                at,
+                &directive.location,
+                [frame.opening, own, frame.closing].concat(),
+            );
+        }
+    }
+
+    /// Takes the variables of `type(c_ptr)` out of a list. A clause is about the addresses in them.
+    fn take_addresses(&self, scope: ScopeId, list: &mut Vec<Variable>) -> Vec<Variable> {
+        let is_address = |variable: &mut Variable| {
+            let found = self.symbols.find(scope, &variable.text);
+            found.is_some_and(|it| it.symbol.type_text == "type(c_ptr)" && it.symbol.rank() == 0)
+        };
+        list.extract_if(.., is_address).collect()
+    }
+
+    /// Gives the statement the device's addresses under those names, inside what `enclose` adds.
+    fn translate_addresses(
+        &mut self,
+        at: usize,
+        extent: Extent,
+        addresses: &[Variable],
+        device: &Value,
+        enclose: impl FnOnce(&mut Self),
+    ) {
+        enclose(self);
+        let number = format!("gangway_device_number({})", markers::number(device));
+        let translated = |Variable { text, .. }: &Variable| {
+            format!("{text} => gangway_device_address({text}, {number})")
+        };
+        if let Some(first) = addresses.first() {
+            let list = addresses.iter().map(translated).collect::<Vec<_>>().join(", ");
+            self.edits.insert(at, &first.base.location, vec![format!("associate ({list})")]);
+            match extent.ending {
+                super::Ending::Directive => self.edits.insert_first(
+                    extent.last,
+                    &self.lines[extent.last].location,
+                    "end associate",
+                ),
+                _ => self.edits.follow_line(extent.last, vec!["end associate".to_owned()]),
+            }
+        }
+    }
+
+    fn target_plans(
+        &mut self,
+        at: usize,
+        scope: ScopeId,
+        extent: Extent,
+        directive: &mut Directive,
+        device: Value,
+    ) -> Vec<Plan> {
+        let errors = self.choose_reducers(scope, directive);
+        self.diagnostics.extend(errors);
+        let addresses = self.take_addresses(scope, &mut directive.clauses.device_pointers);
+        directive.clauses.first_private.extend(addresses);
+        self.apply_default_sharing(at, scope, extent.last, directive);
+        self.apply_default_maps(at, scope, extent.last, directive);
+        self.apply_mappers(scope, directive);
+        let asks = ABOUT_TEAMS.iter().any(|routine| self.mentions(at + 1, extent.last, routine));
+        let counted = self.teams_of(at, scope, directive).filter(|(at, teams)| {
+            let next = self.lines.get(self.following(*at)).filter(|it| it.kind == LineKind::OpenMp);
+            let leaves = next.map(|line| openmp::leaves_of(&line.text)).unwrap_or_default();
+            lower::counts_teams(teams, leaves.iter().any(|it| it.takes_loop()), asks)
+        });
+        let counted = counted.map(|(_, teams)| teams);
+        let rules = lower::target_rules(directive, self.unit.constructs.len(), true);
+        self.unit.targets.push(rules);
+        let mut plans = vec![lower::target(directive, counted.as_ref(), device)];
+        self.copy_outer_scalars(at, scope, extent.last, directive, &mut plans[0]);
+        plans.extend(self.inner_plan(at, extent, directive, counted.is_some()));
+        plans
+    }
+
+    /// The region's `teams` directive: its own, or the one that is its whole statement.
+    fn teams_of(
+        &self,
+        at: usize,
+        scope: ScopeId,
+        directive: &Directive,
+    ) -> Option<(usize, Directive)> {
+        if directive.leaves.len() > 1 {
+            return directive.has(Leaf::Teams).then(|| (at, directive.clone()));
+        }
+        let inner = (at + 1..self.lines.len()).find(|it| {
+            self.lines[*it].kind != LineKind::Foreign && self.lines[*it].squeezed != "block"
+        })?;
+        let line = Some(&self.lines[inner]).filter(|line| line.kind == LineKind::OpenMp)?;
+        // Its errors are reported when the walk reaches it.
+        let context = Context { in_target: true, ..Context::default() };
+        let mut teams = peek(line, context).0.filter(|it| it.has(Leaf::Teams))?;
+        self.choose_reducers(scope, &mut teams);
+        Some((inner, teams))
+    }
+}
