@@ -1,5 +1,6 @@
 // The types of the user's variables. `src/debug_types.rs` declares these functions.
 
+#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/GlobalVariable.h>
