@@ -11,7 +11,7 @@ pub const MAGIC: u64 = u64::from_le_bytes(*b"GWPROF\0\0");
 /// Of the recording, and of a kernel's facts.
 pub const VERSION: u64 = 1;
 
-/// `void (Construct *, int64_t directive)`, straight after `BEGIN`: one of [`directive`].
+/// `void (int64_t directive)`, straight before `BEGIN`: one of [`directive`].
 pub const ANNOUNCE: &str = "__gangway_announce";
 
 /// The values of `acc_construct_t` that reach the runtime.

@@ -25,6 +25,12 @@ pub fn local() -> Option<LocalRank> {
     *RANK
 }
 
+/// The rank in `MPI_COMM_WORLD`, or among a Slurm step's tasks.
+pub fn global() -> Option<u64> {
+    let names = ["OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"];
+    names.iter().find_map(|name| std::env::var(name).ok()?.parse::<u32>().ok()).map(u64::from)
+}
+
 impl LocalRank {
     fn read(variable: impl Fn(&str) -> Option<String>) -> Option<Self> {
         // Slurm lists the nodes, as in `2(x3),1`; the first stands for all.

@@ -12,10 +12,12 @@ use crate::events::{self, Activity, Event};
 use crate::host::Text;
 use crate::queue::Queue;
 use crate::{lock, settings};
+use gangway_abi::profile::{DESCRIBED, Estimate};
 use gangway_abi::{
     Kernel, Launch, PARTIALS_OFFSET, PRIVATE_SLOT, Product, SCRATCH_SLOT, kernel_flags,
 };
 use rustc_hash::FxHashMap;
+use std::ffi::CStr;
 use std::sync::atomic::Ordering;
 
 /// A kernel and its arguments.
@@ -23,6 +25,8 @@ pub struct Call<'a> {
     pub kernel: &'static Kernel,
     pub arguments: &'a mut [u64],
     pub launch: Launch,
+    /// What follows the launch's record, if the kernel is described.
+    estimate: *const Estimate,
 }
 
 impl Call<'_> {
@@ -30,6 +34,7 @@ impl Call<'_> {
     /// The records must be as the ABI describes them, and the kernel's object must stay loaded
     /// until it is unregistered.
     pub unsafe fn new(kernel: *const Kernel, launch: *const Launch) -> Self {
+        let estimate = launch.wrapping_add(1).cast();
         // SAFETY: the caller's promise.
         let (kernel, launch) = unsafe { (&*kernel, *launch) };
         let arguments = match launch.argument_count as usize {
@@ -37,7 +42,22 @@ impl Call<'_> {
             // SAFETY: the caller's promise.
             count => unsafe { std::slice::from_raw_parts_mut(launch.arguments, count) },
         };
-        Self { kernel, arguments, launch }
+        Self { kernel, arguments, launch, estimate }
+    }
+
+    pub fn estimate(&self) -> Option<Estimate> {
+        // SAFETY: the flag's promise.
+        (self.kernel.flags & DESCRIBED != 0).then(|| unsafe { *self.estimate })
+    }
+
+    /// What the compiler knows of the kernel, for a profiler.
+    pub fn facts(&self) -> Text {
+        if self.kernel.flags & DESCRIBED == 0 {
+            return Text::NONE;
+        }
+        let name = self.kernel.name;
+        // SAFETY: the name is a C string, and the flag promises another after it.
+        Text::new(unsafe { name.add(CStr::from_ptr(name).count_bytes() + 1) })
     }
 
     pub fn place(&self) -> Place {
@@ -72,8 +92,9 @@ impl Accelerator {
             call.arguments[SCRATCH_SLOT] = self.scratch(scratch, work, bytes) as u64;
         }
         work.is_busy = true;
+        let activity = Activity::Launch(&call, geometry.into());
         events::observe(
-            || Event { place, device: self.id, queue, activity: Activity::GpuLaunch(geometry) },
+            || Event { place, device: self.id, queue, activity },
             || self.backend.launch(queue, &call, geometry),
             || self.wait(Some(queue)),
         );
@@ -98,7 +119,7 @@ impl Accelerator {
                 place,
                 device: self.id,
                 queue,
-                activity: Activity::Product([product.rows, product.columns, product.depth]),
+                activity: Activity::Multiply(product),
             },
             || self.backend.multiply(queue, product, result, place),
             || self.wait(Some(queue)),

@@ -10,6 +10,8 @@ use std::ffi::{CStr, c_int, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
+const JIT_LINE_INFO: c_int = 13;
+
 pub struct Function {
     pub handle: usize,
     pub occupancy: Occupancy,
@@ -111,12 +113,14 @@ impl Gpu {
         // The copy aligns a cubin's ELF header and ends PTX with a zero.
         let aligned = [bytes, &[0]].concat();
         let mut log = [0u8; 4096];
-        let mut options = [driver::JIT_ERROR_LOG, driver::JIT_ERROR_LOG_BYTES];
-        let mut values = [log.as_mut_ptr() as usize, log.len() - 1];
+        // The driver drops the lines of `-gpu=lineinfo` unless it is asked to keep them.
+        let has_lines = image.is_cubin == 0 && bytes.windows(6).any(|text| text == b"\t.loc\t");
+        let mut options = [driver::JIT_ERROR_LOG, driver::JIT_ERROR_LOG_BYTES, JIT_LINE_INFO];
+        let mut values = [log.as_mut_ptr() as usize, log.len() - 1, has_lines.into()];
         let (mut module, options, values) = (0, options.as_mut_ptr(), values.as_mut_ptr());
-        // SAFETY: there are two options, and the log is longer than they say.
+        // SAFETY: there are three options, and the log is longer than they say.
         match unsafe {
-            (self.driver.load_module)(&mut module, aligned.as_ptr(), 2, options, values)
+            (self.driver.load_module)(&mut module, aligned.as_ptr(), 3, options, values)
         } {
             Status::SUCCESS => {
                 // A driver that loads lazily may read the image at a later launch.

@@ -1,58 +1,17 @@
-//! Launches and transfers as they happen, for `GANGWAY_NOTIFY` and `GANGWAY_TIME`.
+//! `GANGWAY_NOTIFY` and `GANGWAY_TIME`.
 
-use crate::devices::geometry::Geometry;
+use super::{Activity, Event, Shape};
 use crate::devices::{DeviceId, Direction};
 use crate::error::{Bytes, Place, write_line};
 use crate::host::{self, Text};
-use crate::queue::Queue;
-use crate::{lock, settings};
+use crate::lock;
+use gangway_abi::Product;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::{Mutex, Once};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-pub struct Event {
-    pub place: Place,
-    pub device: DeviceId,
-    pub queue: Queue,
-    pub activity: Activity,
-}
-
-pub enum Activity {
-    GpuLaunch(Geometry),
-    CpuLaunch {
-        gangs: usize,
-        threads: usize,
-    },
-    /// A matrix product's rows, columns and depth.
-    Product([u64; 3]),
-    Transfer {
-        direction: Direction,
-        name: Text,
-        bytes: usize,
-    },
-}
-
-/// Does `work`, and tells whoever listens. `wait` ends the work, so that it can be timed.
-#[inline]
-pub fn observe(event: impl FnOnce() -> Event, work: impl FnOnce(), wait: impl FnOnce()) {
-    let settings = settings::get();
-    if !(settings.notify || settings.time) {
-        return work();
-    }
-    let event = event();
-    if settings.notify {
-        notify(&event);
-    }
-    let start = Instant::now();
-    work();
-    if settings.time {
-        wait();
-        add_time(&event, start.elapsed());
-    }
-}
-
-fn notify(event: &Event) {
+pub fn notify(event: &Event) {
     let Event { place, device, queue, activity } = event;
     let mut line = format!("{} {place} device={device}", activity.verb());
     if queue.is_async() {
@@ -62,25 +21,47 @@ fn notify(event: &Event) {
         let _ = write!(line, " function={function}");
     }
     let _ = match activity {
-        Activity::GpuLaunch(Geometry { grid: [x, y, z], block: [width, height] }) => {
+        Activity::Launch(_, Shape::Gpu { grid: [x, y, z], block: [width, height, 1] }) => {
             write!(line, " grid={x}x{y}x{z} block={width}x{height}")
         }
+        Activity::Launch(_, Shape::Gpu { grid: [x, y, z], block: [width, height, depth] }) => {
+            write!(line, " grid={x}x{y}x{z} block={width}x{height}x{depth}")
+        }
+        Activity::Launch(_, Shape::Cpu { gangs, threads }) => {
+            write!(line, " gangs={gangs} threads={threads}")
+        }
+        Activity::Multiply(Product { rows, columns, depth, .. }) => {
+            write!(line, " product={rows}x{columns}x{depth}")
+        }
+        Activity::Copy { name: Text::NONE, patch, .. } => {
+            write!(line, " bytes={}", patch.width * patch.rows)
+        }
+        Activity::Copy { name, patch, .. } => {
+            write!(line, " bytes={} variable={name}", patch.width * patch.rows)
+        }
+        // OLD-BEGIN
         Activity::CpuLaunch { gangs, threads } => write!(line, " gangs={gangs} threads={threads}"),
         Activity::Product([rows, columns, depth]) => {
             write!(line, " product={rows}x{columns}x{depth}")
         }
         Activity::Transfer { name: Text::NONE, bytes, .. } => write!(line, " bytes={bytes}"),
         Activity::Transfer { name, bytes, .. } => write!(line, " bytes={bytes} variable={name}"),
+        // OLD-END
+        Activity::Wait | Activity::Start => Ok(()),
     };
     say!("{line}");
 }
 
-impl Activity {
+impl Activity<'_> {
     fn verb(&self) -> &'static str {
         match self {
-            Self::GpuLaunch(_) | Self::CpuLaunch { .. } | Self::Product(_) => "launch",
+            // OLD-BEGIN
             Self::Transfer { direction: Direction::ToDevice, .. } => "upload",
             Self::Transfer { direction: Direction::ToHost, .. } => "download",
+            // OLD-END
+            Self::Copy { direction: Direction::ToDevice, .. } => "upload",
+            Self::Copy { direction: Direction::ToHost, .. } => "download",
+            _ => "launch",
         }
     }
 }
@@ -95,12 +76,17 @@ struct Total {
 /// By place, activity and device. The keys own their text, since a library may be gone at exit.
 static TOTALS: Mutex<BTreeMap<(String, String, DeviceId), Total>> = Mutex::new(BTreeMap::new());
 
-fn add_time(event: &Event, time: Duration) {
+pub fn add_time(event: &Event, time: Duration) {
     static PRINT_AT_EXIT: Once = Once::new();
     PRINT_AT_EXIT.call_once(|| host::at_exit(print_totals));
     let (what, bytes) = match &event.activity {
+        // OLD-BEGIN
         Activity::Transfer { name, bytes, .. } => {
             (format!("{} {name}", event.activity.verb()), *bytes)
+        }
+        // OLD-END
+        Activity::Copy { name, patch, .. } => {
+            (format!("{} {name}", event.activity.verb()), patch.width * patch.rows)
         }
         launch => (launch.verb().to_owned(), 0),
     };
