@@ -64,9 +64,7 @@ fn streams<'a>(analysis: &'a Analysis, root: usize) -> Vec<Stream<'a>> {
                 Some(_) => following_index(analysis, index),
                 None => analysis.tree.instructions(index).into_iter().collect(),
             });
-            let moves = |symbol| {
-                matches!(analysis.symbols.meaning(symbol), Meaning::Value { value, .. } if moving.contains(&value))
-            };
+            let moves = |symbol| matches!(analysis.symbols.meaning(symbol), Meaning::Value { value, .. } if moving.contains(&value));
             let is_regular = !moving.contains(&access.base) && !access.offset.symbols().any(moves);
             let stride = access.offset.split(index as Symbol).filter(|_| is_regular);
             let stride = stride.map(|(stride, _)| stride);

@@ -28,7 +28,8 @@ pub fn is_direct(analysis: &Analysis) -> bool {
         base.is_alloca()
             || (base.is_global_variable() && base.is_read_only())
             || Hint::of(base).is_some()
-            || input.is_some_and(|it| it.about.clause != gangway_middle::region::Clause::DevicePointer)
+            || input
+                .is_some_and(|it| it.about.clause != gangway_middle::region::Clause::DevicePointer)
     };
     analysis.accesses.opaque.is_empty() && analysis.accesses.all.iter().all(|it| is_known(it.base))
 }
@@ -94,11 +95,11 @@ impl Kernel<'_> {
 
     fn uncoalesced(&self) -> Vec<Json> {
         let analysis = self.analysis;
-        let is_staged = |access: &Access| {
-            matches!(self.mapping, Mapping::Transposing(loads) if loads.contains(&access.instruction))
-        };
+        let is_staged = |access: &Access| matches!(self.mapping, Mapping::Transposing(loads) if loads.contains(&access.instruction));
         let shared: Vec<_> = (analysis.accesses_in(self.root()))
-            .filter(|it| !it.base.is_alloca() && !it.base.is_constant() && Hint::of(it.base).is_none())
+            .filter(|it| {
+                !it.base.is_alloca() && !it.base.is_constant() && Hint::of(it.base).is_none()
+            })
             .collect();
         let most = shared.iter().map(|it| weight(analysis, it.within)).fold(0.0, f64::max);
         let mut moving = std::collections::HashMap::new();
@@ -141,7 +142,8 @@ impl Kernel<'_> {
         let (analysis, tree) = (self.analysis, &self.analysis.tree);
         let (root, mut notes) = (self.root(), Vec::new());
         let blocks = tree.blocks_in_order(root);
-        let (mut moving, dominators) = (std::collections::HashMap::new(), Dominators::new(analysis.function));
+        let (mut moving, dominators) =
+            (std::collections::HashMap::new(), Dominators::new(analysis.function));
         let is_split = |index: usize| {
             let mut bands = self.split_bands().iter().chain([&self.schedule.band]);
             bands.any(|band| band.loops.contains(&index))
@@ -172,7 +174,10 @@ impl Kernel<'_> {
                     let is_slow = |at: &Value| {
                         (at.is_call() && !hint::is_hint(*at)) || at.is(Opcode::LLVMFDiv)
                     };
-                    let costs = own.instructions().into_iter().map(|at| if is_slow(&at) { SLOW } else { 1 });
+                    let costs = own
+                        .instructions()
+                        .into_iter()
+                        .map(|at| if is_slow(&at) { SLOW } else { 1 });
                     costs.sum::<usize>() * if tree.loop_of(*own) == Some(within) { 1 } else { SLOW }
                 });
                 own.sum()
@@ -229,7 +234,11 @@ fn sequential(analysis: &Analysis, segment: &Segment, schedule: Option<&Schedule
         };
         let doubts = best.band.parallel.assumptions.iter().map(|assumption| match assumption {
             Assumption::Apart(first, second) => {
-                format!("{} and {} may overlap", analysis.name_of(*first), analysis.name_of(*second))
+                format!(
+                    "{} and {} may overlap",
+                    analysis.name_of(*first),
+                    analysis.name_of(*second)
+                )
             }
             Assumption::NotNegative(_) => "its sizes do not keep iterations apart".into(),
         });

@@ -115,12 +115,7 @@ impl Accelerator {
             .then(|| self.private_memory(work, bytes))??;
         work.is_busy = true;
         events::observe(
-            || Event {
-                place,
-                device: self.id,
-                queue,
-                activity: Activity::Multiply(product),
-            },
+            || Event { place, device: self.id, queue, activity: Activity::Multiply(product) },
             || self.backend.multiply(queue, product, result, place),
             || self.wait(Some(queue)),
         );

@@ -142,7 +142,8 @@ fn change(routine: &'static str, event: c_int, callback: Callback, how: c_int, i
 /// `name` is a C string or null.
 pub unsafe extern "C" fn lookup(name: *const c_char) -> usize {
     // SAFETY: the caller's promise.
-    let is_ours = !name.is_null() && unsafe { CStr::from_ptr(name) }.to_bytes().starts_with(b"acc_");
+    let is_ours =
+        !name.is_null() && unsafe { CStr::from_ptr(name) }.to_bytes().starts_with(b"acc_");
     // SAFETY: the same.
     if is_ours { unsafe { libc::dlsym(libc::RTLD_DEFAULT, name) as usize } } else { 0 }
 }
@@ -186,7 +187,8 @@ pub fn load_tools() {
 
 extern "C" fn shut_runtime_down() {
     let device = DeviceId { kind: DeviceKind::Host, number: 0 };
-    let subject = Subject { is_implicit: true, ..Subject::new(Place::Nowhere, device, Queue::SYNC) };
+    let subject =
+        Subject { is_implicit: true, ..Subject::new(Place::Nowhere, device, Queue::SYNC) };
     open(Kind::RuntimeShutdown, subject);
 }
 

@@ -41,15 +41,26 @@ pub struct Event<'a> {
 pub enum Activity<'a> {
     Launch(&'a Call<'a>, Shape),
     Multiply(&'a gangway_abi::Product),
-    Copy { direction: Direction, name: Text, patch: Patch },
+    Copy {
+        direction: Direction,
+        name: Text,
+        patch: Patch,
+    },
     /// The host waits for the event's queue, or for all.
     Wait,
     /// A device starts.
     Start,
     // OLD-BEGIN
-    CpuLaunch { gangs: usize, threads: usize },
+    CpuLaunch {
+        gangs: usize,
+        threads: usize,
+    },
     Product([u64; 3]),
-    Transfer { direction: Direction, name: Text, bytes: usize },
+    Transfer {
+        direction: Direction,
+        name: Text,
+        bytes: usize,
+    },
     // OLD-END
 }
 
@@ -176,6 +187,12 @@ pub struct Memory {
     pub device: Range<usize>,
 }
 
+impl Memory {
+    pub fn of_user(start: usize, bytes: usize) -> Self {
+        Self { name: Text::NONE, host: 0, device: start..start + bytes }
+    }
+}
+
 #[inline]
 pub fn allocated(device: DeviceId, memory: impl FnOnce() -> Memory) {
     if is_heard() {
@@ -196,5 +213,14 @@ pub fn freed(device: DeviceId, memory: impl FnOnce() -> Memory) {
 pub fn revealed(device: DeviceId, mapping: Range<usize>) {
     if is_heard() {
         recorder::with_usage(device, |usage, _| usage.reveal(mapping));
+    }
+}
+
+/// The same, for some mapping of some device.
+pub fn lose_track() {
+    if is_heard() {
+        for device in crate::devices::started() {
+            recorder::with_usage(device.id, |usage, _| usage.lose_track());
+        }
     }
 }

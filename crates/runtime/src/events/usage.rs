@@ -62,8 +62,8 @@ impl Usage {
     }
 
     pub fn download(&mut self, log: &mut Log, range: Range<usize>, total: At<Total>) {
-        let is_written = self.written_at(range.start).is_some()
-            || self.written.range(range).next().is_some();
+        let is_written =
+            self.written_at(range.start).is_some() || self.written.range(range).next().is_some();
         if !self.is_all_written && !is_written {
             log.get(total).needless += 1;
         }
