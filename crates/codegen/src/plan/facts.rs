@@ -264,18 +264,21 @@ pub fn of(
     let file = &segment.location.file;
     let places = segment.instructions.iter().filter_map(|at| at.places().pop());
     let last_line = places.filter(|it| it.file == *file).map(|it| it.line).max();
-    let inputs = segment.instructions.iter().flat_map(|at| at.operands());
-    let inputs: IndexSet<_> = inputs.filter(|it| it.ty().is_pointer()).collect();
+    let inputs =
+        analysis.accesses.all.iter().filter(|it| segment.instructions.contains(&it.instruction));
+    let inputs: IndexSet<_> = inputs.map(|access| access.base).collect();
     let pointers = inputs.iter().filter_map(|it| analysis.inputs.of(*it));
     let pointers = pointers.filter(|it| it.is_translated() && !it.is_variable());
+    let fills = inputs.iter().filter(|it| unused(analysis, **it) == NOT_READ);
+    let fills = fills.filter_map(|it| analysis.inputs.of(*it));
     let facts = json!({
         "version": profile::VERSION,
-        "region": analysis.info.location.line,
         "last_line": last_line,
         "host_loop": host_loop(module, analysis),
         "is_parallel": plan.is_some(),
         "is_openmp": gangway_middle::openmp::is_target(analysis.function),
         "pointers": pointers.map(|it| &it.about.name).collect::<Vec<_>>(),
+        "fills": fills.map(|it| &it.about.name).collect::<Vec<_>>(),
         "notes": notes,
     });
     facts.to_string()
