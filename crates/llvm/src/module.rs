@@ -166,7 +166,7 @@ impl Module {
     }
     /// A constant C string.
     pub fn string(&self, text: &str) -> Value {
-        let bytes = Value::byte_string(c_string(text).as_bytes_with_nul());
+        let bytes = Value::byte_string(&[text.as_bytes(), &[0]].concat());
         self.define_global("gangway.text", bytes).read_only().aligned(1)
     }
     pub fn add_alias(&self, name: &str, target: Value) -> Value {
