@@ -8,6 +8,7 @@ use crate::devices::pending::Lease;
 use crate::devices::pool::Block;
 use crate::devices::{Accelerator, Call, Device, cpu};
 use crate::error::Place;
+use crate::events::{Scope, Stage};
 use crate::queue::Queue;
 use crate::select;
 use gangway_abi::{DeviceKind, Operand, Product};
@@ -85,6 +86,7 @@ pub struct Construct {
     pub device: Device,
     pub work: Work,
     buffers: cpu::Buffers,
+    scope: Scope,
 }
 
 thread_local! {
@@ -111,7 +113,7 @@ impl Construct {
 
     pub fn begin_on(device: Device, place: Place, queue: Queue) -> Box<Self> {
         // In an exit handler the thread's spares are gone.
-        match SPARE.try_with(|spare| spare.borrow_mut().pop()) {
+        let mut construct = match SPARE.try_with(|spare| spare.borrow_mut().pop()) {
             Ok(Some(mut construct)) => {
                 (construct.device, construct.work.place, construct.work.queue) =
                     (device, place, queue);
@@ -121,8 +123,15 @@ impl Construct {
                 device,
                 work: Work::new(place, queue),
                 buffers: Default::default(),
+                scope: Scope::default(),
             }),
-        }
+        };
+        construct.reach(Stage::Begun);
+        construct
+    }
+
+    fn reach(&mut self, stage: Stage) {
+        self.scope.reach(stage, self.device, &self.work);
     }
 
     /// Orders the construct after a queue, or after all, of a device of its own type.
@@ -140,13 +149,16 @@ impl Construct {
     }
 
     pub fn operands(&mut self, operands: &mut [Operand]) {
+        self.reach(Stage::Mapping(operands));
         match self.device {
             Device::Cpu(_) => data::share(operands, &mut self.buffers, self.work.place),
             Device::Accelerator(device) => data::apply(device, &mut self.work, operands),
         }
+        self.reach(Stage::Mapped(operands));
     }
 
     pub fn launch(&mut self, call: Call) {
+        self.reach(Stage::Computing);
         match self.device {
             Device::Cpu(kind) => cpu::launch(kind, &mut self.buffers, call),
             Device::Accelerator(device) => device.launch(&mut self.work, call),
@@ -172,6 +184,7 @@ impl Construct {
     }
 
     pub fn product(&mut self, product: &Product, place: Place) -> Option<usize> {
+        self.reach(Stage::Computing);
         let bytes = (product.rows * product.columns * product.element_bytes) as usize;
         match self.device {
             Device::Accelerator(device) => device.product(&mut self.work, product, bytes, place),
@@ -181,10 +194,12 @@ impl Construct {
     }
 
     pub fn end(mut self: Box<Self>) {
+        self.reach(Stage::Ending);
         match self.device {
             Device::Cpu(_) => self.buffers.clear(),
             Device::Accelerator(device) => self.work.end(device),
         }
+        self.reach(Stage::Ended);
         let _ = SPARE.try_with(|spare| spare.borrow_mut().push(self));
     }
 }

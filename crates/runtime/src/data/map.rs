@@ -7,6 +7,7 @@ use crate::devices::Direction;
 use crate::devices::backend::{Patch, Space};
 use crate::devices::pending::Lease;
 use crate::error::Bytes;
+use crate::events::{self, Memory};
 use crate::host::{self, POINTER_BYTES, Text};
 use gangway_abi::operand_flags::*;
 use gangway_abi::{Action, Operand};
@@ -42,6 +43,11 @@ impl Display for Label<'_> {
 /// code may assume, and otherwise lies on a line of the card's cache.
 pub fn padding(span: &Range<usize>, base: usize) -> usize {
     span.start.wrapping_sub(base & !15) % 256
+}
+
+fn memory(name: Text, mapping: &Mapping) -> Memory {
+    let device = mapping.device..mapping.device + mapping.range().len();
+    Memory { name, host: mapping.start, device }
 }
 
 impl Session<'_> {
@@ -145,6 +151,7 @@ impl Session<'_> {
             origin: if item.action == Action::Declare { Origin::Declared } else { Origin::Counted },
         };
         self.table.insert(mapping, item.section.base);
+        events::allocated(self.device.id, || memory(item.name, &mapping));
         mapping
     }
 
@@ -327,6 +334,7 @@ impl Session<'_> {
 
     fn unmap(&mut self, mapping: &Mapping) {
         self.table.remove(mapping);
+        events::freed(self.device.id, || memory(Text::NONE, mapping));
         self.work.has_unmapped = true;
         if mapping.origin != Origin::Borrowed {
             self.work.leases.push(Lease::Memory(Space::Device, mapping.block()));
@@ -347,6 +355,7 @@ impl Session<'_> {
         let mapping =
             Mapping { start, end, device, structured: 0, dynamic: 1, call, padding: 0, origin };
         self.table.insert(mapping, start);
+        events::revealed(self.device.id, memory(Text::NONE, &mapping).device);
     }
 
     /// `acc_unmap_data`

@@ -81,7 +81,7 @@ impl Session<'_> {
 
     pub fn move_bytes(&mut self, direction: Direction, name: Text, patch: Patch) {
         let (device, place, queue) = (self.device, self.work.place, self.work.queue);
-        let activity = Activity::Transfer { direction, name, bytes: patch.width * patch.rows };
+        let activity = Activity::Copy { direction, name, patch };
         self.work.is_busy = true;
         events::observe(
             || Event { place, device: device.id, queue, activity },

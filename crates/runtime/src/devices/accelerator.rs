@@ -9,6 +9,7 @@ use super::pool::{Block, Pool};
 use super::{DeviceId, Direction};
 use crate::data::Table;
 use crate::error::{Bytes, Place};
+use crate::events::{self, Memory};
 use crate::lock;
 use crate::queue::Queue;
 use rustc_hash::FxHashMap;
@@ -111,6 +112,7 @@ impl Accelerator {
     pub fn allocate_for_user(&self, bytes: usize) -> Option<usize> {
         let block = self.try_allocate(Space::Device, bytes)?;
         lock(&self.user_blocks).insert(block.start, bytes);
+        events::allocated(self.id, || Memory::of_user(block.start, bytes));
         Some(block.start)
     }
 
@@ -118,6 +120,7 @@ impl Accelerator {
     pub fn free_for_user(&self, start: usize) -> bool {
         let Some(bytes) = lock(&self.user_blocks).remove(&start) else { return false };
         self.wait(None);
+        events::freed(self.id, || Memory::of_user(start, bytes));
         self.free((Space::Device, Block { start, bytes }));
         true
     }
@@ -178,7 +181,7 @@ impl Accelerator {
 
     /// With `None`, for every queue.
     pub fn wait(&self, queue: Option<Queue>) {
-        self.backend.wait(queue);
+        events::wait(self.id, queue, || self.backend.wait(queue));
         self.collect();
     }
 

@@ -168,6 +168,7 @@ pub fn unmap_data(host: usize) {
 }
 
 pub fn deviceptr(host: usize) -> usize {
+    crate::events::lose_track();
     let translate =
         |session: &mut Session| session.table.pointed_to(host).map(|it| it.translate(host));
     with_table("acc_deviceptr", translate).map_or(host, Option::unwrap_or_default)

@@ -76,11 +76,13 @@ pub fn shutdown_device(number: c_int, code: c_int) {
 pub fn shut_down(kind: DeviceKind, number: Option<usize>, place: Place) {
     for device in devices::started() {
         if device.id.kind == kind && number.is_none_or(|number| number == device.id.number) {
-            device.wait(None);
-            let mut work = Work::new(place, Queue::SYNC);
-            Session::open(device, &mut work).unmap_all();
-            work.end(device);
-            device.release_idle_memory();
+            crate::events::shut_down(device.id, place, || {
+                device.wait(None);
+                let mut work = Work::new(place, Queue::SYNC);
+                Session::open(device, &mut work).unmap_all();
+                work.end(device);
+                device.release_idle_memory();
+            });
         }
     }
 }
