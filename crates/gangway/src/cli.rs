@@ -6,7 +6,7 @@ use crate::project::{self, Language};
 use crate::remote::target::{self, Target};
 use crate::slurm::{self, jobs};
 use crate::text::{self, Line, Name};
-use crate::{build, devices, doctor, mpi, remote, system};
+use crate::{build, devices, doctor, mpi, profile, remote, system};
 use anyhow::Result;
 use clap::CommandFactory;
 use gangway_driver::installation;
@@ -16,7 +16,7 @@ use std::path::PathBuf;
 #[command(
     name = "gangway",
     version,
-    about = "Builds and runs OpenACC programs: here, over SSH, or through Slurm",
+    about = "Builds, checks and profiles GPU programs, and runs them here, over SSH or through Slurm",
     after_help = "Examples:
   gangway run jacobi.c
   gangway new heat --lang fortran && cd heat && gangway run
@@ -47,6 +47,18 @@ pub enum Tool {
         #[command(flatten)]
         options: launch::Options,
     },
+    /// Build with the checker and run on the emulator; exit non-zero if it finds a mistake
+    #[command(after_help = "Examples:
+  gangway check jacobi.c -- small
+  gangway check --config small --ranks 2")]
+    Check(launch::Options),
+    /// Run a program that Gangway built, then show where its time went and what to change
+    #[command(after_help = "Examples:
+  gangway profile -- ./jacobi small
+  gangway profile --html jacobi.html --trace jacobi.trace.json -- ./jacobi
+  gangway profile --html ranks.html -- mpirun -n 4 ./jacobi
+  gangway run --profile --on lab")]
+    Profile(profile::Options),
     /// Build, and send the program to Slurm as a batch job
     #[command(after_help = "Examples:
   gangway submit --partition gpu --gpus a100:1 --time 1:00:00 --dry-run
@@ -133,6 +145,13 @@ pub enum TargetTool {
     Remove { name: Name },
 }
 
+fn run(launch: &Launch) -> Result<u8> {
+    match &launch.target {
+        Some((name, target)) => remote::run(launch, name, target),
+        None => launch.run_here(),
+    }
+}
+
 impl Tool {
     /// Returns the exit status.
     pub fn perform(self) -> Result<u8> {
@@ -143,13 +162,9 @@ impl Tool {
                 let built = build::build(&project, &options, &build::Destination::default())?;
                 system::print(format!("{}\n", built.program.display()))?;
             }
-            Self::Run { gdb, options } => {
-                let launch = Launch::new(options, gdb)?;
-                return match &launch.target {
-                    Some((name, target)) => remote::run(&launch, name, target),
-                    None => launch.run_here(),
-                };
-            }
+            Self::Run { gdb, options } => return run(&Launch::new(options, gdb)?),
+            Self::Check(options) => return run(&Launch::new(options.checked(), false)?),
+            Self::Profile(options) => return profile::profile(options),
             Self::Submit { name, dry_run, options } => {
                 slurm::submit(&Launch::new(options, false)?, name.as_deref(), dry_run)?;
             }

@@ -7,7 +7,7 @@ use crate::project::manifest::RunSettings;
 use crate::remote::target::{self, Target};
 use crate::slurm::Request;
 use crate::text::{self, Argument, Line, Name, Variable, Word};
-use crate::{mpi, system};
+use crate::{mpi, profile, system};
 use anyhow::{Result, ensure};
 use std::io::IsTerminal;
 use std::num::NonZeroU32;
@@ -45,6 +45,9 @@ pub struct Options {
     /// Load this environment module on the target, or in the job
     #[arg(long = "module", value_name = "NAME")]
     modules: Vec<Word>,
+    /// Profile it, into a new folder results/profile-N
+    #[arg(long)]
+    profile: bool,
     /// The program's arguments
     #[arg(last = true, value_name = "ARG")]
     args: Vec<Argument>,
@@ -63,15 +66,25 @@ pub struct Launch {
     pub settings: RunSettings,
     pub target: Option<(Name, Target)>,
     pub gdb: bool,
+    pub profile: bool,
     /// Whether a run waits for an allocation. A run configuration's `slurm` table alone does not
     /// make it so, since that also serves `submit`.
     through_slurm: bool,
 }
 
+impl Options {
+    /// For `gangway check`. Only the emulator has the checker, whatever device a variable names.
+    pub fn checked(mut self) -> Self {
+        self.build.check = true;
+        self.env.extend(assignment("GANGWAY_DEVICE=emulator"));
+        self
+    }
+}
+
 impl Launch {
     pub fn new(options: Options, gdb: bool) -> Result<Self> {
-        let Options { mut build, config, on, ranks, threads, env, inputs, modules, args, slurm } =
-            options;
+        let Options { mut build, config, on, ranks, threads, env, inputs, modules, .. } = options;
+        let Options { profile, args, slurm, .. } = options;
         build.debug |= gdb;
         let mut project = Project::open(&build.files)?;
         project.settings.mpi |= !build.files.is_empty() && ranks.is_some();
@@ -85,7 +98,7 @@ impl Launch {
             let (modules, slurm) = (target.modules.clone(), target.request.clone());
             settings = settings.over(RunSettings { modules, slurm, ..RunSettings::default() });
         }
-        let launch = Self { project, build, settings, target, gdb, through_slurm };
+        let launch = Self { project, build, settings, target, gdb, profile, through_slurm };
         ensure!(!gdb || launch.ranks() == 1, "--gdb follows one process; add --ranks 1");
         Ok(launch)
     }
@@ -110,8 +123,8 @@ impl Launch {
         self.settings.args.iter().flatten().map(|word| &**word)
     }
 
-    /// Lines of Bash that load the modules and set the variables.
-    pub fn prelude(&self) -> String {
+    /// Lines of Bash that load the modules and set the variables. `folder` is the run's own.
+    pub fn prelude(&self, folder: &str) -> String {
         let mut lines = String::new();
         if !self.settings.modules.is_empty() {
             lines += &read_profile_without("module");
@@ -121,6 +134,9 @@ impl Launch {
         }
         for (name, value) in self.environment() {
             lines += &format!("export {name}={}\n", text::quote(&value));
+        }
+        if self.profile {
+            lines += &format!("export {}={folder}/{}\n", profile::VARIABLE, profile::RECORDINGS);
         }
         lines
     }
@@ -172,10 +188,10 @@ impl Launch {
         }
         let profile = if self.through_slurm { read_profile_without("srun") } else { String::new() };
         let line = self.program_line(&self.launcher()?, &program);
-        Ok(format!("{profile}{}{line}\n", self.prelude()))
+        Ok(format!("{profile}{}{line}\n", self.prelude("\"$PWD\"/..")))
     }
 
-    /// Becomes the program, so that signals and the exit status are its own.
+    /// Unless it is profiled, becomes the program, so that signals and the exit status are its own.
     pub fn run_here(&self) -> Result<u8> {
         let mut words = self.launcher()?;
         if !self.settings.modules.is_empty() {
@@ -189,6 +205,13 @@ impl Launch {
         words.push(text::of_path(&program)?.to_owned());
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).args(self.args()).envs(self.environment());
-        Err(system::cannot_run(&command)(command.current_dir(&self.project.root).exec()))
+        command.current_dir(&self.project.root);
+        if !self.profile {
+            return Err(system::cannot_run(&command)(command.exec()));
+        }
+        // Beside the program, which every node of an allocation can see.
+        let recordings = tempfile::tempdir_in(&self.project.build_folder)?;
+        let status = system::attend(command.env(profile::VARIABLE, recordings.path()))?;
+        profile::report(recordings.path(), &self.project.root).map(|()| status)
     }
 }

@@ -13,6 +13,7 @@ mod doctor;
 mod install;
 mod launch;
 mod mpi;
+mod profile;
 mod project;
 mod remote;
 mod slurm;

@@ -77,6 +77,35 @@ pub fn status(command: &mut Command) -> Result<ExitStatus> {
     command.status().map_err(cannot_run(command))
 }
 
+/// Runs `command` to its end, and gives its exit code. A signal that would end this process goes to
+/// it instead.
+pub fn attend(command: &mut Command) -> Result<u8> {
+    use rustix::process::{Pid, Signal, getpgrp, kill_process};
+    use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    let mut signals =
+        signal_hook::iterator::Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    let mut child = command.spawn().map_err(cannot_run(command))?;
+    // A terminal signals its whole foreground group, and `mpirun` takes a second Ctrl-C badly.
+    let is_in_foreground =
+        || File::open("/dev/tty").is_ok_and(|tty| rustix::termios::tcgetpgrp(tty) == Ok(getpgrp()));
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(exit_code(status));
+        }
+        for signal in signals.wait().filter(|&signal| signal != SIGCHLD) {
+            let was_typed = [SIGINT, SIGQUIT].contains(&signal) && is_in_foreground();
+            if let Some(signal) = Signal::from_named_raw(signal).filter(|_| !was_typed) {
+                let _ = kill_process(Pid::from_child(&child), signal);
+            }
+        }
+    }
+}
+
+/// From the current folder, if it is inside that.
+pub fn shown(path: &Path) -> &Path {
+    std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)
+}
+
 /// What `command` prints. If it fails, its messages are the error.
 pub fn output(command: &mut Command) -> Result<String> {
     let output = command.stdin(Stdio::null()).output().map_err(cannot_run(command))?;

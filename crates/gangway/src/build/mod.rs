@@ -36,6 +36,9 @@ pub struct Options {
     /// Show the commands of the build
     #[arg(long, short)]
     pub verbose: bool,
+    /// Build with the checker.
+    #[arg(skip)]
+    pub check: bool,
 }
 
 /// What a build for another machine does differently.
@@ -55,7 +58,11 @@ pub struct Built {
 pub fn build(project: &Project, options: &Options, destination: &Destination) -> Result<Built> {
     let toolchain = Toolchain::ready()?;
     claim(&project.build_folder)?;
-    let profile = if options.debug { "debug" } else { "release" };
+    let profile = match (options.check, options.debug) {
+        (true, _) => "check",
+        (false, true) => "debug",
+        (false, false) => "release",
+    };
     let folder = match &destination.target {
         Some(target) => project.build_folder.join(format!("{profile}-{target}")),
         None => project.build_folder.join(profile),
@@ -133,6 +140,7 @@ impl<'a> Planner<'a> {
         let profile = if options.debug { &settings.debug_flags } else { &settings.release_flags };
         let mut flags: Vec<_> = words(&settings.flags).chain(words(profile)).collect();
         let capabilities = match &destination.capabilities[..] {
+            _ if options.check => &[],
             [] => settings.capability.as_slice(),
             of_target => of_target,
         };
@@ -143,6 +151,7 @@ impl<'a> Planner<'a> {
         if !options.device.is_empty() {
             flags.push(format!("--device={}", options.device.join(",")));
         }
+        flags.extend(options.check.then(|| "--check".to_owned()));
         let mut mpi = Vec::new();
         for language in [Language::Fortran, Language::Cxx, Language::C] {
             if settings.mpi && project.sources.iter().any(|source| source.language == language) {

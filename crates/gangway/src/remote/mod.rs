@@ -35,6 +35,9 @@ pub fn run(launch: &Launch, name: &Name, target: &Target) -> Result<u8> {
          stays there in {folder}/work"
     );
     shipment::bring_back(&connection, &folder, &launch.project.root, name)?;
+    if launch.profile {
+        shipment::bring_profile(&connection, &folder, &launch.project.root)?;
+    }
     if let Err(error) = connection.script(&format!("rm -rf {folder}")) {
         say!("warning: cannot remove {folder}: {error:#}");
     }

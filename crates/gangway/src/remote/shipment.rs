@@ -12,6 +12,7 @@ use super::libraries;
 use super::target::Target;
 use crate::build::{self, Destination};
 use crate::launch::Launch;
+use crate::profile;
 use crate::system::{self, say};
 use crate::text::{self, Capability, Word};
 use anyhow::{Context, Result, bail, ensure};
@@ -159,20 +160,29 @@ pub fn bring_back(connection: &Connection, folder: &str, root: &Path, label: &st
     }
     let results = root.join(RESULTS);
     let is_new = !results.exists();
-    let into = new_folder(&results, label)
+    let into = new_results(root, label)
         .with_context(|| format!("the results stay on {} in {folder}/work", connection.name))?;
     let copied = connection.download(&format!("{folder}/work"), root, &into);
     remove_empty_folders(&into)?;
     if into.exists() && copied.is_ok() {
-        let here = std::env::current_dir()?;
-        say!("the results are in {}", into.strip_prefix(here).unwrap_or(&into).display());
+        say!("the results are in {}", system::shown(&into).display());
     } else if is_new {
         let _ = fs::remove_dir(results);
     }
     copied
 }
 
-fn new_folder(results: &Path, label: &str) -> Result<PathBuf> {
+/// Reports on the recordings of the run in `folder`.
+pub fn bring_profile(connection: &Connection, folder: &str, root: &Path) -> Result<()> {
+    let (remote, copy) = (format!("{folder}/{}", profile::RECORDINGS), tempfile::tempdir()?);
+    connection.script(&format!("mkdir -p {remote}"))?;
+    connection.download(&remote, copy.path(), copy.path())?;
+    profile::report(copy.path(), root)
+}
+
+/// Makes `ROOT/results/LABEL-N`.
+pub fn new_results(root: &Path, label: &str) -> Result<PathBuf> {
+    let results = &root.join(RESULTS);
     system::make_folder(results)?;
     let number = |path: &PathBuf| {
         path.file_name()?.to_str()?.strip_prefix(label)?.strip_prefix('-')?.parse::<u32>().ok()

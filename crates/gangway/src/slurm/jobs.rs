@@ -3,13 +3,13 @@
 use crate::launch::{Launch, read_profile_without};
 use crate::remote::connection::Machine;
 use crate::remote::{shipment, target};
-use crate::stored;
 use crate::system::{self, Folder, say};
 use crate::text::{self, Name};
+use crate::{profile, stored};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// The states of `squeue` that a job does not leave.
@@ -44,6 +44,9 @@ struct Job {
     end: Option<State>,
     #[serde(default)]
     results_are_back: bool,
+    /// It was profiled, and no report has been made yet.
+    #[serde(default)]
+    has_new_profile: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,7 +67,8 @@ pub fn record(launch: &Launch, id: u64, name: &str, folder: String) -> Result<()
     };
     let submitted = SystemTime::now().duration_since(UNIX_EPOCH)?.as_millis() as u64;
     let (name, root) = (name.to_owned(), launch.project.root.clone());
-    Job { id, name, target, submitted, folder, root, end: None, results_are_back: false }.save()
+    let (end, results_are_back, has_new_profile) = (None, false, launch.profile);
+    Job { id, name, target, submitted, folder, root, end, results_are_back, has_new_profile }.save()
 }
 
 fn records() -> Result<PathBuf> {
@@ -214,6 +218,14 @@ pub fn logs(id: Option<u64>, on: Option<&Name>, follow: bool) -> Result<u8> {
     {
         shipment::bring_back(connection, &job.folder, &job.root, &format!("job{}", job.id))?;
         job.results_are_back = true;
+        job.save()?;
+    }
+    if job.end.is_some() && job.has_new_profile {
+        match &machine.0 {
+            Some(connection) => shipment::bring_profile(connection, &job.folder, &job.root)?,
+            None => profile::report(&Path::new(&job.folder).join(profile::RECORDINGS), &job.root)?,
+        }
+        job.has_new_profile = false;
         job.save()?;
     }
     let failed = u8::from(state.name != "COMPLETED");

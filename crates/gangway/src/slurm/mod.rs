@@ -118,7 +118,7 @@ fn job_script(launch: &Launch, name: &str) -> Result<String> {
     let program = format!("\"$job\"/program/{}", text::quote(&launch.project.name));
     Ok(format!(
         "{script}\njob=$PWD\n{}cd {} || exit\n{}\n\nstatus=$?\necho $status >\"$job/status\"\nexit $status\n",
-        launch.prelude(),
+        launch.prelude("\"$job\""),
         text::quote(work),
         launch.program_line(&launch.launcher_in_job(), &program),
     ))
