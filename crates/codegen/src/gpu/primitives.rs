@@ -125,15 +125,47 @@ impl<'a> Gpu<'a> {
     /// The lanes of `mask` meet, and see each other's stores.
     pub fn meet(&self, mask: Value) {
         self.cooperates.set(true);
-        let own = self.b.and(self.thread_in_block()[0], Value::i64(31));
         match self.ids {
-            Some(_) => self.shuffle(mask, Value::i32(0), own),
+            Some(_) => self.shuffle(mask, Value::i32(0), self.lane()),
             None => self.b.intrinsic("llvm.nvvm.bar.warp.sync", &[], &[mask]),
         };
     }
 
-    /// The value that another lane of the warp has. `mask` is an `i32`, `lane` an `i64`.
+    /// The value that another lane of the warp has. `mask` is an `i32`.
     pub fn shuffle(&self, mask: Value, value: Value, lane: Value) -> Value {
+        self.shuffle_by("idx", mask, value, lane)
+    }
+
+    /// The value of the lane whose number differs from this one's in `bits`.
+    pub fn swap(&self, mask: Value, value: Value, bits: i64) -> Value {
+        match self.ids {
+            Some(_) => self.shuffle(mask, value, self.b.xor(self.lane(), Value::i32(bits))),
+            None => self.shuffle_by("bfly", mask, value, Value::i32(bits)),
+        }
+    }
+
+    /// The thread's number in its warp, as an `i32`.
+    pub fn lane(&self) -> Value {
+        self.b.and(self.b.resize(self.thread_in_block()[0], Type::i32(), false), Value::i32(31))
+    }
+
+    /// The lanes of a whole warp for which a condition holds, as bits.
+    pub fn ballot(&self, holds: Value) -> Value {
+        let (b, everyone) = (self.b, Value::i32(-1));
+        if self.ids.is_none() {
+            return b.intrinsic("llvm.nvvm.vote.ballot.sync", &[], &[everyone, holds]);
+        }
+        let own = b.shl(b.resize(holds, Type::i32(), false), self.lane());
+        (0..5).fold(own, |bits, bit| b.or(bits, self.swap(everyone, bits, 1 << bit)))
+    }
+
+    /// Whether all the warp's lanes are here together. The emulator's never are.
+    pub fn is_converged(&self) -> Option<Value> {
+        let active = || self.b.intrinsic("llvm.nvvm.activemask", &[], &[]);
+        self.ids.is_none().then(|| self.b.equal(active(), Value::i32(-1)))
+    }
+
+    fn shuffle_by(&self, mode: &str, mask: Value, value: Value, lane: Value) -> Value {
         let b = self.b;
         self.cooperates.set(true);
         let lane = b.resize(lane, Type::i32(), false);
@@ -142,7 +174,7 @@ impl<'a> Gpu<'a> {
             let theirs = match self.ids {
                 Some(_) => self.emulated(entry::EMULATOR_SHUFFLE, Type::i32(), &[mask, bits, lane]),
                 None => b.intrinsic(
-                    "llvm.nvvm.shfl.sync.idx.i32",
+                    &format!("llvm.nvvm.shfl.sync.{mode}.i32"),
                     &[],
                     &[mask, bits, lane, Value::i32(31)],
                 ),
