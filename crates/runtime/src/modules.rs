@@ -12,6 +12,7 @@ pub fn register(module: &Module) {
     if module.version > VERSION {
         fail!(Place::Nowhere, "an object is from a later Gangway than the one that linked it");
     }
+    crate::events::load();
     let kind = |&code: &u8| DeviceKind::ALL.into_iter().find(|&kind| kind as u8 == code);
     let kinds: Vec<_> = module.devices.iter().filter_map(kind).collect();
     if !kinds.is_empty() {

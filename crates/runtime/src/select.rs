@@ -151,8 +151,12 @@ pub fn device(kind: DeviceKind, number: usize, place: Place) -> Device {
         Ok(count) if kind.has_own_memory() && number >= count => {
             fail!(place, "there is no {name} device {number}; the last is {}", count - 1)
         }
-        Ok(_) => devices::start(DeviceId { kind, number })
-            .unwrap_or_else(|reason| fail!(place, "cannot start {name} device {number}: {reason}")),
+        Ok(_) => {
+            let id = DeviceId { kind, number: if kind.has_own_memory() { number } else { 0 } };
+            crate::events::start(id, place, || devices::start(id)).unwrap_or_else(|reason| {
+                fail!(place, "cannot start {name} device {number}: {reason}")
+            })
+        }
     }
 }
 

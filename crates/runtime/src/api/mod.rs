@@ -15,6 +15,7 @@ mod openacc;
 mod openmp;
 
 use crate::error::Place;
+use crate::events::callbacks::{self, Callback};
 use gangway_abi::{Kernel, Launch, Module, Operand, Product, Site};
 pub use generated::Handle;
 use openacc::{data, device, queues};
@@ -98,6 +99,11 @@ exports! {
     __gangway_emulator_barrier = crate::devices::barrier, ();
     __gangway_emulator_shuffle = crate::devices::shuffle, (mask: u32, value: u32, lane: u32) -> u32;
     __gangway_emulator_trap = crate::devices::trap, ();
+
+    __gangway_announce = crate::events::announce, (directive: i64);
+    acc_prof_register = callbacks::register, (event: c_int, callback: Callback, how: c_int);
+    acc_prof_unregister = callbacks::unregister, (event: c_int, callback: Callback, how: c_int);
+    acc_prof_lookup = callbacks::lookup, (name: *const c_char) -> usize;
 
     acc_get_num_devices = device::get_num_devices, (kind: c_int) -> c_int;
     acc_set_device_type = device::set_device_type, (kind: c_int);

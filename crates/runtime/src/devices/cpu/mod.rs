@@ -74,7 +74,7 @@ pub fn multiply(
     place: Place,
 ) -> usize {
     let result = buffers.take_for_product(bytes, place);
-    let activity = Activity::Product([product.rows, product.columns, product.depth]);
+    let activity = Activity::Multiply(product);
     events::observe(
         || Event { place, device: DeviceId { kind, number: 0 }, queue: Queue::SYNC, activity },
         || product::multiply(product, result, default_gangs(kind)),
@@ -111,7 +111,8 @@ pub fn launch(kind: DeviceKind, buffers: &mut Buffers, call: Call) {
             gang = if gangs == threads { gangs } else { next_gang.fetch_add(1, Ordering::Relaxed) };
         }
     };
-    let (device, activity) = (DeviceId { kind, number: 0 }, Activity::CpuLaunch { gangs, threads });
+    let device = DeviceId { kind, number: 0 };
+    let activity = Activity::Launch(&call, events::Shape::Cpu { gangs, threads });
     events::observe(
         || Event { place, device, queue: Queue::SYNC, activity },
         || team::run(threads, &run_gangs),
