@@ -1,6 +1,8 @@
 //! The types of the user's variables, with typedefs and qualifiers left out.
 
-use crate::Value;
+use crate::{Function, Value};
+use llvm_sys::LLVMLinkage;
+use llvm_sys::core::LLVMGetLinkage;
 use llvm_sys::prelude::LLVMValueRef;
 use std::ffi::{c_char, c_void};
 
@@ -81,6 +83,13 @@ impl Value {
     /// The variables at this `alloca`, parameter or global. A COMMON block holds several.
     pub fn stored_variables(self) -> Vec<Named> {
         all_named(|index, out| ffi!(gw_stored_variable(self.0, index, out)))
+    }
+}
+
+impl Function {
+    /// Whether its body is here only to be inlined, and another object has the function itself.
+    pub fn is_only_a_copy(self) -> bool {
+        ffi!(LLVMGetLinkage(self.0.0)) == LLVMLinkage::LLVMAvailableExternallyLinkage
     }
 }
 

@@ -12,4 +12,4 @@ pub mod reduction;
 pub mod region;
 pub mod routines;
 
-pub use lower::lower;
+pub use lower::{describe_variable, lower};

@@ -1,0 +1,204 @@
+//! Puts a probe before each load, store and copy, with the name that its note gives.
+
+use super::note::{Kind, Note};
+use super::probe::{self, Probe};
+use gangway_abi::check::Event;
+use gangway_abi::check::probe_flags::*;
+use gangway_llvm::{Builder, Function, Module, Opcode, Type, Value};
+use std::collections::HashSet;
+
+pub struct Access {
+    pub address: Value,
+    pub writes: bool,
+    /// Zero if only `length` says.
+    pub bytes: u64,
+    pub length: Option<Value>,
+}
+
+/// What an instruction reads, and then what it writes.
+pub fn accesses(instruction: Value) -> Vec<Access> {
+    let operand = |index| instruction.operand(index);
+    let of = |address, writes, value: Value| {
+        vec![Access { address, writes, bytes: value.ty().size(), length: None }]
+    };
+    let range = |index, writes| Access {
+        address: operand(index),
+        writes,
+        bytes: 0,
+        length: Some(operand(2)),
+    };
+    match instruction.opcode() {
+        Some(Opcode::LLVMLoad) => of(operand(0), false, instruction),
+        Some(Opcode::LLVMStore) => of(operand(1), true, operand(0)),
+        Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg) => of(operand(0), true, operand(1)),
+        _ if !instruction.is_call() || instruction.arguments().len() < 3 => Vec::new(),
+        _ => {
+            let name = instruction.callee_name();
+            let name =
+                name.strip_prefix("llvm.").and_then(|it| it.split('.').next()).unwrap_or(&name);
+            match name.trim_start_matches("__").trim_end_matches("_chk") {
+                _ if !operand(0).ty().is_pointer() || !operand(2).ty().is_int() => Vec::new(),
+                "memset" => vec![range(0, true)],
+                "memcpy" | "memmove" => vec![range(1, false), range(0, true)],
+                "memcmp" | "bcmp" => vec![range(0, false), range(1, false)],
+                _ => Vec::new(),
+            }
+        }
+    }
+}
+
+pub fn base_of(mut address: Value) -> Value {
+    while address.is_offset() {
+        address = address.operand(0);
+    }
+    address
+}
+
+/// The local variables of a function whose addresses other code can learn.
+pub struct Locals(Vec<Value>, HashSet<Value>);
+
+fn escapes(address: Value) -> bool {
+    address.users().into_iter().any(|user| match user {
+        _ if user.is_offset() => escapes(user),
+        _ if user.is_store() => user.operand(0) == address,
+        _ => !user.is_load() && !user.callee().is_some_and(|callee| callee.is_intrinsic()),
+    })
+}
+
+/// Whether it is a list that the compiler made for the runtime.
+fn is_runtimes(local: Value) -> bool {
+    local.name().is_empty()
+        && local.variable().is_none()
+        && local.users().iter().any(|user| user.callee_name().starts_with("__gangway_"))
+}
+
+impl Locals {
+    pub fn of(function: Function) -> Self {
+        let mut all = function.instructions();
+        all.retain(|at| at.is_alloca() && !is_runtimes(*at) && escapes(*at));
+        Self(all.clone(), all.into_iter().collect())
+    }
+
+    /// Whether no directive can have named the object at `base`.
+    pub fn hides(&self, base: Value) -> bool {
+        base.is_alloca() && !self.1.contains(&base)
+    }
+
+    /// What the checker knows of a variable must not pass to the next one at its address.
+    pub fn renew_at_exits(&self, module: &Module, function: Function) {
+        let renew = |place: Value, local: Value| {
+            let b = Builder::before(module, place);
+            let count = b.resize(local.operand(0), Type::i64(), false);
+            let bytes = b.mul(count, Value::i64(local.allocated_type().size() as i64));
+            Probe::default().event(&b, Event::Renew, local, bytes);
+        };
+        let ends = function.blocks().into_iter().map(|block| block.terminator());
+        let exits: Vec<_> =
+            ends.filter(|end| end.is(Opcode::LLVMRet) || end.is(Opcode::LLVMResume)).collect();
+        for local in self.0.iter().copied() {
+            let is_end = |user: &Value| user.callee_name().starts_with("llvm.lifetime.end");
+            let scope_ends: Vec<_> = local.users().into_iter().filter(is_end).collect();
+            if local.block() != function.entry() {
+                renew(local.next().expect("it is no terminator"), local);
+            } else {
+                let places = if scope_ends.is_empty() { &exits } else { &scope_ends };
+                places.iter().for_each(|place| renew(*place, local));
+            }
+        }
+    }
+}
+
+/// A bit field is stored by loading its word, and keeping the other bits.
+fn is_partly_used(load: Value) -> bool {
+    let masks = |user: &Value| user.is(Opcode::LLVMAnd) && user.operand(1).is_constant();
+    let stores = |user: &Value| user.is_store() && user.operand(1) == load.operand(0);
+    let returns = |user: &Value| {
+        user.users().iter().any(|next| stores(next) || next.users().iter().any(stores))
+    };
+    load.users().iter().all(|user| masks(user) && returns(user))
+}
+
+fn flags(instruction: Value, later: &[Value]) -> u32 {
+    let is_atomic = instruction.is_atomic();
+    let writes_back = |next: &Value| next.is_store() && next.operand(1) == instruction.operand(0);
+    let updates = instruction.is_load()
+        && later
+            .iter()
+            .take_while(|next| next.block() == instruction.block())
+            .take(64)
+            .any(writes_back);
+    let is_rewrite = is_atomic && !instruction.is_load() && !instruction.is_store();
+    [
+        (ATOMIC, is_atomic),
+        (UPDATES, updates || is_rewrite),
+        (PARTLY_USED, updates && is_partly_used(instruction)),
+    ]
+    .into_iter()
+    .filter(|(_, is_set)| *is_set)
+    .map(|(flag, _)| flag)
+    .sum()
+}
+
+/// `hides` says which objects need no probes, and `is_near_write` is for [`NEAR_WRITE`].
+pub fn add_probes(
+    module: &Module,
+    instructions: &[Value],
+    hides: impl Fn(Value) -> bool,
+    is_near_write: impl Fn(Value) -> bool,
+) {
+    let mut notes: Vec<(Value, Note)> = Vec::new();
+    for (position, instruction) in instructions.iter().copied().enumerate() {
+        if instruction.is_terminator() {
+            notes.clear();
+        }
+        let is_name = |note: &Note| matches!(note.kind, Kind::Read | Kind::Write);
+        notes.extend(Note::of(instruction).filter(is_name).map(|note| (instruction, note)));
+        let all = accesses(instruction);
+        for access in &all {
+            let base = base_of(access.address);
+            let is_constant = base.is_global_variable() && base.is_read_only();
+            let is_plain = access.address.ty() == Type::pointer();
+            if is_constant
+                || !is_plain
+                || hides(base)
+                || (access.bytes == 0 && access.length.is_none())
+            {
+                continue;
+            }
+            let mut probe = Probe { bytes: access.bytes, ..Probe::at(instruction) };
+            // The note of an access that was optimised away must not pass to another.
+            let fits = |(call, note): &&(Value, Note)| {
+                let is_part = note.number as u64 == 2 * access.bytes;
+                (instruction.is_atomic() || (note.kind == Kind::Write) == access.writes)
+                    && (note.number as u64 == access.bytes || is_part || instruction.is_atomic())
+                    && probe::location_of(*call).line == probe.location.line
+                    && !probe::is_in_library(*call)
+            };
+            let note = notes.iter().rev().take(all.len()).find(fits).map(|(_, note)| note);
+            let variable = access.address.variable().map(|variable| variable.name);
+            probe.name = note.map(|note| note.text.as_str()).or(variable.as_deref());
+            probe.flags = flags(instruction, &instructions[position..]);
+            probe.flags |= if is_near_write(instruction) { NEAR_WRITE } else { 0 };
+
+            let b = Builder::before(module, instruction);
+            let stored = instruction.is_store().then(|| instruction.operand(0)).filter(|value| {
+                (value.ty().is_int() || value.ty().is_float() || value.ty().is_pointer())
+                    && value.ty().size() <= 8
+            });
+            probe.flags |= if stored.is_some() { HAS_VALUE } else { 0 };
+            let value = match (access.length, stored) {
+                (Some(length), _) => b.resize(length, Type::i64(), false),
+                (_, Some(value)) => b.to_word(b.freeze(value)),
+                _ => Value::i64(0),
+            };
+            let subscripts = note.map_or(&[][..], |note| &note.values);
+            probe.access(&b, access.writes, [access.address, value], subscripts);
+        }
+        // The halves of a complex number share a note.
+        let is_halved =
+            |(_, note): &(Value, Note)| all.iter().any(|it| note.number as u64 == 2 * it.bytes);
+        if !all.is_empty() && !instruction.is_atomic() && !notes.last().is_some_and(is_halved) {
+            notes.clear();
+        }
+    }
+}

@@ -1,0 +1,371 @@
+//! The accesses of a running kernel.
+
+use super::entry::{Probe, Slot};
+use super::finding::{Finding, Subject};
+use super::memory::{Block, Kind};
+use super::order::{Conflict, Lane};
+use super::shadow::{self, State, Touch};
+use super::{Actor, Checker, Origin, Request, entry, host_access, system};
+use crate::error::Place;
+use crate::host;
+use gangway_abi::check::Event;
+use gangway_abi::check::probe_flags::*;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+#[derive(Clone, Copy)]
+pub struct Access {
+    pub probe: Probe,
+    pub address: usize,
+    pub bytes: usize,
+    pub value: u64,
+    /// The address of its subscripts.
+    pub subscripts: usize,
+}
+
+impl Access {
+    /// Whether it stores the value that is there already.
+    pub fn is_silent(&self) -> bool {
+        self.probe.has(HAS_VALUE) && host::read(self.address, self.bytes) == self.value
+    }
+}
+
+/// The kernel that is running, or that ran last.
+#[derive(Default)]
+pub struct Launch {
+    pub place: Option<Place>,
+    /// Its `Kernel` probe's, once that has been reached.
+    pub flags: Option<u32>,
+    is_async: bool,
+    /// Frames below this address are the kernel's.
+    stack_top: usize,
+    reduced: Vec<usize>,
+    /// The ends of what kernels got from `malloc`, by their starts.
+    heap: BTreeMap<usize, usize>,
+    constants: Vec<Range<usize>>,
+}
+
+impl Checker {
+    pub(super) fn launch(&mut self, lane: Lane, place: Place, kernel: impl FnOnce()) {
+        self.compare_escaped();
+        self.forget_predecessors();
+        self.begin(lane);
+        let launch = &mut self.launch;
+        (launch.place, launch.flags, launch.is_async) = (Some(place), None, self.order.is_async());
+        launch.stack_top = &raw const place as usize;
+        entry::run_kernel(self, || run_below(kernel));
+        if self.launch.flags.is_none() {
+            fail!(place, "this region was built without --check, and other files with it");
+        }
+        self.order.end(place);
+        for number in self.launch.reduced.drain(..) {
+            self.memory.blocks[number].reduced = 0..0;
+        }
+    }
+
+    pub(super) fn begin(&mut self, lane: Lane) {
+        self.keep_clock_going();
+        self.order.begin(lane);
+    }
+
+    #[inline]
+    pub(super) fn iterate(&mut self) {
+        self.keep_clock_going();
+        self.order.iterate();
+    }
+
+    #[inline]
+    fn keep_clock_going(&mut self) {
+        if self.order.is_running_out() {
+            self.restart_clock();
+        }
+    }
+
+    #[cold]
+    fn restart_clock(&mut self) {
+        self.order.restart();
+        self.host.flights.clear();
+        for block in &mut self.memory.blocks {
+            (block.born, block.escaped) = (0, 0);
+            block.shadow.all().for_each(|cell| (cell.written.stamp, cell.read.stamp) = (0, 0));
+        }
+    }
+
+    #[inline]
+    pub(super) fn touch(&mut self, probe: Probe) -> Touch {
+        let origin = match probe.slot(Slot::Origin).load(Relaxed) {
+            0 => self.number_origin(probe),
+            known => known as u16,
+        };
+        Touch { stamp: self.order.now, origin }
+    }
+
+    #[cold]
+    fn number_origin(&mut self, probe: Probe) -> u16 {
+        let actor = if probe.has(ATOMIC) { Actor::Atomic } else { Actor::Plain };
+        let number = self.origins.number(Origin { place: self.place_of(probe), actor });
+        // The high bit tells an unknown origin from none yet.
+        probe.slot(Slot::Origin).store(u32::from(number) | 1 << 31, Relaxed);
+        number
+    }
+
+    /// Code that the compiler added to a kernel counts as the directive's.
+    pub(super) fn place_of(&self, probe: Probe) -> Place {
+        match probe.place() {
+            Place::Nowhere if entry::is_running() => self.launch.place.unwrap_or(Place::Nowhere),
+            place => place,
+        }
+    }
+
+    /// The block and the offsets of an access, unless the checker has no more to say of it.
+    #[inline]
+    fn locate(&mut self, access: &Access, writes: bool) -> Option<(usize, Range<usize>)> {
+        let number = access.probe.slot(Slot::Block).load(Relaxed) as usize;
+        match self.memory.blocks[number].offsets(access.address, access.bytes) {
+            Some(offsets) if access.bytes > 0 => Some((number, offsets)),
+            _ => self.search(*access, writes),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&mut self, access: Access, writes: bool) -> Option<(usize, Range<usize>)> {
+        let (address, here) = (access.address, &raw const access as usize);
+        if access.bytes == 0 || (here..self.launch.stack_top).contains(&address) {
+            return None;
+        }
+        let subject = Subject::of(access, writes, true);
+        let Some(number) = self.memory.near(address) else {
+            if !self.is_kernels_own(address) {
+                self.report(subject, 0, Finding::HostMemory);
+            }
+            return None;
+        };
+        let Some(offsets) = self.memory.blocks[number].offsets(address, access.bytes) else {
+            self.report(subject, number, Finding::Outside);
+            return None;
+        };
+        access.probe.slot(Slot::Block).store(number as u32, Relaxed);
+        Some((number, offsets))
+    }
+
+    /// Device code has its own copies of constants, and its own heap.
+    fn is_kernels_own(&mut self, address: usize) -> bool {
+        let Launch { heap, constants, .. } = &mut self.launch;
+        if constants.is_empty() {
+            *constants = system::constant_segments();
+        }
+        constants.iter().any(|segment| segment.contains(&address))
+            || heap.range(..=address).next_back().is_some_and(|(_, end)| address < *end)
+    }
+
+    #[inline]
+    pub(super) fn device_reads(&mut self, access: Access) {
+        let Some((number, offsets)) = self.locate(&access, false) else { return };
+        let block = &self.memory.blocks[number];
+        let is_recorded = block.is_written || access.probe.has(NEAR_WRITE) || self.launch.is_async;
+        let is_good = |cell: &shadow::Cell, block: &Block, checker: &Self| {
+            cell.state.is_good_on_device()
+                && cell.written.stamp >= block.born
+                && !checker.order.is_concurrent(cell.written.stamp)
+        };
+        if !is_recorded {
+            let is_fine = match block.shadow.is_uniform() {
+                true => is_good(&block.shadow.uniform, block, self),
+                false => block.shadow.view(offsets.clone()).all(|it| is_good(&it.1, block, self)),
+            };
+            if !is_fine {
+                self.judge_read(access, number, offsets);
+            }
+            return;
+        }
+        let touch = self.touch(access.probe);
+        let (block, order) = (&mut self.memory.blocks[number], &self.order);
+        let mut is_fine = true;
+        for cell in block.shadow.exact(offsets.clone()) {
+            is_fine &= cell.state.is_good_on_device()
+                && cell.written.stamp >= block.born
+                && !order.is_concurrent(cell.written.stamp);
+            if cell.read.stamp < block.born || !order.is_concurrent(cell.read.stamp) {
+                cell.read = touch;
+            }
+        }
+        if !is_fine {
+            self.judge_read(access, number, offsets);
+        }
+    }
+
+    /// Why an earlier access to these offsets races with this one, if it does.
+    fn race(&self, probe: Probe, block: &Block, offset: usize, earlier: Touch) -> Option<Conflict> {
+        let is_atomic = || self.origins.get(earlier.origin).actor == Actor::Atomic;
+        if earlier.stamp < block.born || (probe.has(ATOMIC) && is_atomic()) {
+            return None;
+        }
+        self.order.conflict(earlier.stamp).filter(|conflict| {
+            let Conflict::Loop(level) = conflict else { return block.kind != Kind::Local };
+            let is_gangs_own =
+                matches!(block.kind, Kind::Local | Kind::Private) && block.flags & SHARED == 0;
+            let has_copies = match level.flags {
+                flags if flags & OVER_GANGS != 0 => is_gangs_own || block.flags & STAND_IN != 0,
+                flags => flags & OWNS_LOCALS != 0 && is_gangs_own,
+            };
+            !has_copies && !block.reduced.contains(&offset)
+        })
+    }
+
+    #[inline(never)]
+    fn judge_read(&mut self, access: Access, number: usize, offsets: Range<usize>) {
+        let (block, probe) = (&self.memory.blocks[number], access.probe);
+        let is_own = matches!(block.kind, Kind::Local | Kind::Private);
+        // What has no name there is the compiler's.
+        if is_own && probe.name() == host::Text::NONE {
+            return;
+        }
+        let is_unset = |(_, cell): (_, shadow::Cell)| {
+            matches!(cell.state, State::Unset | State::Garbage) || cell.written.stamp < block.born
+        };
+        let cells = || block.shadow.view(offsets.clone());
+        let is_excused = probe.has(PARTLY_USED)
+            || block.flags & INITIALISED != 0
+            || (is_own && probe.is_range());
+        let found = match cells().all(is_unset) && !is_excused {
+            true => Some((offsets.start, Finding::Unset)),
+            false => cells().find_map(|(bytes, cell)| {
+                let bytes = bytes.start.max(offsets.start)..bytes.end.min(offsets.end);
+                let other = cell.written;
+                let finding = match (self.race(probe, block, bytes.start, other), cell.state) {
+                    (Some(conflict), _) => Finding::Race { conflict, other, has_written: true },
+                    (_, State::Lost) => Finding::Lost(other),
+                    (_, State::HostNewer | State::Crossed) if block.differs(&bytes) => {
+                        Finding::DeviceOutdated(other)
+                    }
+                    _ => return None,
+                };
+                Some((bytes.start, finding))
+            }),
+        };
+        if let Some((offset, finding)) = found {
+            let address = block.start + offset;
+            self.report(Subject { address, ..Subject::of(access, false, true) }, number, finding);
+        }
+    }
+
+    #[inline]
+    pub(super) fn device_writes(&mut self, access: Access) {
+        let Some((number, offsets)) = self.locate(&access, true) else { return };
+        let touch = self.touch(access.probe);
+        let (block, order) = (&mut self.memory.blocks[number], &self.order);
+        block.is_written = true;
+        if let [cell] = block.shadow.exact(offsets.clone())
+            && cell.state == State::DeviceNewer
+            && !order.is_concurrent(cell.written.stamp)
+            && !order.is_concurrent(cell.read.stamp)
+        {
+            cell.written = touch;
+        } else {
+            self.judge_write(access, number, offsets, touch);
+        }
+    }
+
+    #[inline(never)]
+    fn judge_write(&mut self, access: Access, number: usize, offsets: Range<usize>, touch: Touch) {
+        let (block, probe) = (&self.memory.blocks[number], access.probe);
+        let is_own = matches!(block.kind, Kind::Local | Kind::Private);
+        let is_excused =
+            block.flags & TEMPORARY != 0 || (is_own && probe.name() == host::Text::NONE);
+        let found =
+            block.shadow.view(offsets.clone()).filter(|_| !is_excused).find_map(|(bytes, cell)| {
+                let race = |other, has_written| {
+                    let conflict = self.race(probe, block, bytes.start, other)?;
+                    Some((
+                        block.start + bytes.start,
+                        Finding::Race { conflict, other, has_written },
+                    ))
+                };
+                race(cell.written, true).or_else(|| race(cell.read, false))
+            });
+        if let Some((address, finding)) = found.filter(|_| !access.is_silent()) {
+            self.report(Subject { address, ..Subject::of(access, true, true) }, number, finding);
+        }
+        self.memory.blocks[number].overwrite(offsets, touch);
+    }
+
+    pub(super) fn kernel_event(
+        &mut self,
+        event: Event,
+        probe: Probe,
+        address: usize,
+        value: usize,
+    ) -> usize {
+        match event {
+            Event::Kernel => self.launch.flags = Some(probe.flags()),
+            Event::Enter => self.order.enter(probe.key(), probe.place(), probe.flags()),
+            Event::Leave => self.order.leave(Probe::at(address).key()),
+            Event::Local => return self.local(probe, value),
+            Event::Reduce => self.reduce(address, value),
+            Event::Renew
+                if address > self.launch.stack_top || address < &raw const event as usize =>
+            {
+                self.launch.heap.insert(address, address.saturating_add(value));
+            }
+            Event::Free => _ = self.launch.heap.remove(&address),
+            _ => {}
+        }
+        0
+    }
+
+    fn reduce(&mut self, address: usize, bytes: usize) {
+        let Some(number) = self.memory.near(address) else { return };
+        let block = &mut self.memory.blocks[number];
+        let (start, old) = (address.saturating_sub(block.start), block.reduced.clone());
+        block.reduced = start..start + bytes.max(1);
+        if old.is_empty() {
+            self.launch.reduced.push(number);
+        } else {
+            block.reduced = old.start.min(start)..old.end.max(block.reduced.end);
+        }
+    }
+
+    fn local(&mut self, probe: Probe, bytes: usize) -> usize {
+        let mut number = probe.slot(Slot::Block).load(Relaxed) as usize;
+        if number == 0 || self.memory.blocks[number].bytes != bytes {
+            let made = Request { place: self.place_of(probe), name: probe.name() };
+            if number != 0 {
+                self.memory.free(number, made.place);
+            }
+            number = self.memory.allocate(Kind::Local, bytes, made).unwrap_or_else(|| {
+                fail!(made.place, "out of memory for '{}'", made.name);
+            });
+            self.memory.blocks[number].flags = probe.flags();
+            probe.slot(Slot::Block).store(number as u32, Relaxed);
+        }
+        self.keep_clock_going();
+        let block = &mut self.memory.blocks[number];
+        block.born = self.order.tick();
+        block.start
+    }
+}
+
+/// Keeps the kernel's frames apart from its caller's.
+#[inline(never)]
+fn run_below(kernel: impl FnOnce()) {
+    kernel();
+}
+
+impl Block {
+    /// The device gives these offsets values that the host does not have.
+    pub(super) fn overwrite(&mut self, offsets: Range<usize>, touch: Touch) {
+        let links = &self.links;
+        if !links.is_empty() && !std::mem::replace(&mut self.outdates_host, true) {
+            host_access::invalidate();
+        }
+        self.shadow.each(offsets, |bytes, cell| {
+            if cell.state != State::DeviceNewer {
+                let link =
+                    links.iter().find(|it| !it.is_gone && it.offsets().contains(&bytes.start));
+                cell.seal = link.map_or(0, |link| shadow::seal(link.on_host(&bytes)));
+            }
+            (cell.state, cell.written) = (State::DeviceNewer, touch);
+        });
+    }
+}

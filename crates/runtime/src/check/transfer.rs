@@ -1,0 +1,302 @@
+//! What a copy does to the shadow, and whether it races with other queues or with the host.
+
+use super::finding::{Finding, Subject};
+use super::host_access::{self, Flight};
+use super::memory::{Block, Kind, Link};
+use super::order::Lane;
+use super::shadow::{self, Cell, State, Touch};
+use super::{Actor, Checker, Origin, REQUEST, checker, is_on, system};
+use crate::devices::backend::Patch;
+use crate::devices::{DeviceId, Direction};
+use crate::error::Place;
+use crate::host::POINTER_BYTES;
+use crate::queue::Queue;
+use std::ops::Range;
+
+/// The oldest is taken to have ended, which bounds the cost of a host access.
+const MOST_FLIGHTS: usize = 256;
+
+thread_local! {
+    static IS_UNSEEN: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// Makes copies that are the runtime's own business, or that the checker has been told of.
+pub fn unseen<T>(work: impl FnOnce() -> T) -> T {
+    let before = IS_UNSEEN.replace(true);
+    let result = work();
+    IS_UNSEEN.set(before);
+    result
+}
+
+pub fn is_seen() -> bool {
+    is_on() && !IS_UNSEEN.get()
+}
+
+/// Comes before the copy. Returns whether that stays within the device's memory.
+pub fn transferring(id: DeviceId, queue: Queue, direction: Direction, patch: Patch) -> bool {
+    !is_seen() || checker().transfer(Lane { device: id.number, queue }, direction, patch)
+}
+
+/// The pointer at a device address has been attached or detached.
+pub fn attached(pointer: usize) {
+    change(pointer, POINTER_BYTES, State::Attached);
+}
+
+/// A clause has filled a new copy with zeros.
+pub fn zeroed(start: usize, bytes: usize) {
+    change(start, bytes, State::Apart);
+}
+
+/// A variable under `declare` has its initial value, which the host may have changed since.
+pub fn declared(start: usize, bytes: usize, place: Place) {
+    if let Some(number) = change(start, bytes, State::Same) {
+        let mut checker = checker();
+        checker.host.escaped.insert(number, 0);
+        let block = &mut checker.memory.blocks[number];
+        block.made.place = place;
+        block.links.iter_mut().for_each(|link| link.request.place = place);
+    }
+}
+
+fn change(start: usize, bytes: usize, state: State) -> Option<usize> {
+    let mut checker = is_on().then(checker)?;
+    let number = checker.memory.near(start)?;
+    let block = &mut checker.memory.blocks[number];
+    block.shadow.change(block.offsets(start, bytes)?, |cell| cell.state = state);
+    Some(number)
+}
+
+/// A queue's next kernel leaves a result in the host's variable.
+pub fn result_queued(id: DeviceId, queue: Queue, host: usize, bytes: usize) {
+    if is_on() && queue.is_async() {
+        let (mut checker, lane) = (checker(), Lane { device: id.number, queue });
+        checker.begin(lane);
+        checker.take_off(lane, Patch::whole(host, 0, bytes), true, true);
+        checker.order.end(REQUEST.get().place);
+    }
+}
+
+impl Checker {
+    /// As a kernel's accesses are located.
+    pub(super) fn locate_range(&mut self, subject: Subject) -> Option<(usize, Range<usize>)> {
+        let Some(number) = self.memory.near(subject.address) else {
+            self.report(subject, 0, Finding::HostMemory);
+            return None;
+        };
+        let offsets = self.memory.blocks[number].offsets(subject.address, subject.bytes);
+        if offsets.is_none() {
+            self.report(subject, number, Finding::Outside);
+        }
+        Some((number, offsets?))
+    }
+
+    /// Reports work of another queue that may still be using these offsets.
+    pub(super) fn check_rivals(
+        &mut self,
+        subject: Subject,
+        number: usize,
+        offsets: Range<usize>,
+        writes: bool,
+    ) {
+        let (block, order) = (&self.memory.blocks[number], &self.order);
+        let found = block.shadow.view(offsets).take_while(|_| order.has_rivals()).find_map(
+            |(bytes, cell)| {
+                let race = |other: Touch, has_written| {
+                    let conflict = order.conflict(other.stamp)?;
+                    Some((
+                        block.start + bytes.start,
+                        Finding::Race { conflict, other, has_written },
+                    ))
+                };
+                race(cell.written, true).or_else(|| race(cell.read, false).filter(|_| writes))
+            },
+        );
+        if let Some((address, finding)) = found {
+            self.report(Subject { address, ..subject }, number, finding);
+        }
+    }
+
+    fn transfer_touch(&mut self) -> Touch {
+        let origin = Origin { place: REQUEST.get().place, actor: Actor::Transfer };
+        Touch { stamp: self.order.now, origin: self.origins.number(origin) }
+    }
+
+    fn take_off(&mut self, lane: Lane, patch: Patch, is_to_host: bool, mut changes_host: bool) {
+        let is_repeated = |old: &Flight| {
+            let is_same = (old.lane, old.is_to_host) == (lane, is_to_host)
+                && Patch { device: patch.device, ..old.patch } == patch;
+            changes_host |= is_same && old.changes_host;
+            is_same
+        };
+        let flights = &mut self.host.flights;
+        if let Some(position) = flights.iter().position(is_repeated) {
+            flights.remove(position);
+        } else if flights.len() == MOST_FLIGHTS {
+            flights.remove(0);
+        }
+        let (stamp, request) = (self.order.now, REQUEST.get());
+        flights.push(Flight { patch, lane, stamp, request, is_to_host, changes_host });
+        host_access::invalidate();
+    }
+
+    fn transfer(&mut self, lane: Lane, direction: Direction, patch: Patch) -> bool {
+        let is_to_host = direction == Direction::ToHost;
+        let verb = if is_to_host { "copies back" } else { "copies in" };
+        let subject = Subject::routine(patch.device, patch.host_range().len(), verb);
+        if subject.bytes == 0 {
+            return true;
+        }
+        let Some((number, span)) = self.locate_range(subject) else { return false };
+        self.begin(lane);
+        let differs = |row: Patch| !system::are_equal(row.host, row.device, row.width);
+        let is_rival = |flight: &&Flight| {
+            (flight.changes_host || (is_to_host && patch.each_row().any(differs)))
+                && !self.order.follows(lane, flight.lane, flight.stamp)
+        };
+        let meets =
+            |it: &&Flight| patch.each_row().any(|row| it.first_of(&row.host_range()).is_some());
+        if let Some(flight) = self.host.flights.iter().filter(meets).find(is_rival).copied() {
+            self.report(subject, number, Finding::InFlight(flight));
+        }
+        // A construct's own copy is taken before its directive returns.
+        if lane.queue.is_async() && self.memory.blocks[number].kind != Kind::Private {
+            self.take_off(lane, patch, is_to_host, is_to_host && patch.each_row().any(differs));
+        }
+        let touch = self.transfer_touch();
+        for row in patch.each_row() {
+            let start = span.start + (row.device - patch.device);
+            let offsets = start..start + row.width;
+            self.check_rivals(subject, number, offsets.clone(), !is_to_host);
+            let block = &mut self.memory.blocks[number];
+            let link =
+                block.link_at(start).filter(|it| it.on_host(&offsets) == row.host_range()).cloned();
+            match (link, direction) {
+                (Some(link), Direction::ToDevice) => {
+                    block.upload(offsets, touch);
+                    self.inherit(number, &link, &row.host_range());
+                }
+                (Some(link), Direction::ToHost) => block.download(&link, offsets, touch),
+                (None, Direction::ToDevice) => block.fill(offsets, touch),
+                (None, Direction::ToHost) => block.shadow.change(offsets, |cell| cell.read = touch),
+            }
+            for (other, link) in self.linked(&row.host_range()).into_iter().filter(|_| is_to_host) {
+                if other != number || link.in_block(&row.host_range()).start != start {
+                    self.memory.blocks[other].host_writes(
+                        &link,
+                        &row.host_range(),
+                        touch.origin,
+                        false,
+                    );
+                }
+            }
+        }
+        self.order.end(REQUEST.get().place);
+        true
+    }
+
+    /// An upload of values that an earlier mapping left outdated brings the device no better ones.
+    fn inherit(&mut self, number: usize, link: &Link, host: &Range<usize>) {
+        for old in self.host.predecessors.clone() {
+            let Ok([old, new]) = self.memory.blocks.get_disjoint_mut([old, number]) else {
+                continue;
+            };
+            let (old_link, offsets) = (&old.links[0], old.links[0].in_block(host));
+            if offsets.is_empty() || !old.is_sealed(old_link, offsets.clone()) {
+                continue;
+            }
+            for (bytes, cell) in old.shadow.view(offsets).filter(|(_, it)| it.since() > old.escaped)
+            {
+                let state = match cell.state {
+                    State::DeviceNewer | State::Lost => State::Lost,
+                    State::Garbage => State::Garbage,
+                    _ => continue,
+                };
+                let moved = old_link.on_host(&bytes);
+                let moved = moved.start.max(host.start)..moved.end.min(host.end);
+                new.outdates_host = true;
+                new.shadow.each(link.in_block(&moved), |bytes, new| {
+                    (new.state, new.seal) = (state, shadow::seal(link.on_host(&bytes)));
+                    (new.written.origin, new.read.origin) = (cell.written.origin, cell.read.origin);
+                });
+            }
+        }
+    }
+
+    /// A copy within the device, or with no source, of zeros. Returns as [`transferring`] does.
+    pub(super) fn copy(
+        &mut self,
+        lane: Lane,
+        to: usize,
+        from: Option<usize>,
+        bytes: usize,
+    ) -> bool {
+        let source = from.map(|from| (Subject::routine(from, bytes, "copies from"), false));
+        let target =
+            (Subject::routine(to, bytes, if from.is_some() { "copies to" } else { "sets" }), true);
+        self.begin(lane);
+        let touch = self.transfer_touch();
+        let is_inside =
+            source.into_iter().chain([target]).filter(|_| bytes > 0).all(|(subject, writes)| {
+                let Some((number, offsets)) = self.locate_range(subject) else { return false };
+                self.check_rivals(subject, number, offsets.clone(), writes);
+                let block = &mut self.memory.blocks[number];
+                match writes {
+                    true => block.fill(offsets, touch),
+                    false => block.shadow.change(offsets, |cell| cell.read = touch),
+                }
+                true
+            });
+        self.order.end(REQUEST.get().place);
+        is_inside
+    }
+}
+
+impl Block {
+    /// Values that are not the host copy's arrive.
+    fn fill(&mut self, offsets: Range<usize>, touch: Touch) {
+        if !self.links.is_empty() {
+            return self.overwrite(offsets, touch);
+        }
+        self.shadow
+            .change(offsets, |cell| (cell.state, cell.written) = (State::DeviceNewer, touch));
+    }
+
+    fn upload(&mut self, offsets: Range<usize>, touch: Touch) {
+        let is_whole = offsets.len() == self.bytes;
+        self.outdates_host &= !is_whole;
+        if is_whole && self.shadow.all().all(|cell| cell.state != State::Attached) {
+            return self
+                .shadow
+                .reset(self.bytes, Cell { written: touch, state: State::Same, ..Cell::default() });
+        }
+        self.shadow.change(offsets, |cell| {
+            cell.written = touch;
+            cell.state = if cell.state == State::Attached { State::Attached } else { State::Same };
+        });
+    }
+
+    fn download(&mut self, link: &Link, offsets: Range<usize>, touch: Touch) {
+        let (start, mut outdates) = (self.start, self.outdates_host && offsets.len() < self.bytes);
+        if self.shadow.is_uniform() && self.shadow.uniform.state == State::Same {
+            return self.shadow.change(offsets, |cell| cell.read = touch);
+        }
+        self.shadow.each(offsets, |bytes, cell| {
+            let (host, device) = (link.on_host(&bytes), start + bytes.start);
+            cell.read = touch;
+            cell.state = match cell.state {
+                State::Unset | State::Garbage => State::Garbage,
+                State::HostNewer if !system::are_equal(host.start, device, host.len()) => {
+                    State::Overwritten
+                }
+                kept @ (State::Attached | State::Overwritten | State::Lost) => kept,
+                _ => State::Same,
+            };
+            if !cell.state.is_good_on_host() {
+                (cell.seal, outdates) = (shadow::seal(device..device + host.len()), true);
+            }
+        });
+        if !std::mem::replace(&mut self.outdates_host, outdates) && outdates {
+            host_access::invalidate();
+        }
+    }
+}
