@@ -25,7 +25,10 @@ pub enum Purpose {
 }
 
 /// Debian's packages for the tests of the tools, each with a program that it installs.
-const TOOLS_UNDER_TEST: [(&str, &str); 11] = [
+const TOOLS_UNDER_TEST: [(&str, &str); 14] = [
+    ("chromium", "chromium"),
+    ("python3", "python3"),
+    ("procps", "pgrep"),
     ("ninja-build", "ninja"),
     ("openssh-client", "ssh"),
     ("rsync", "rsync"),

@@ -168,7 +168,7 @@ records! {
         /// Uploads that were replaced or unmapped before a region touched them, and downloads of
         /// what no region had written.
         needless,
-        /// Uploads whose first use was only to be written.
+        /// Uploads whose first use was to be written, from end to end.
         overwritten,
     }
 

@@ -12,13 +12,19 @@ fn or_dash<T>(value: Option<T>, show: impl Fn(T) -> String) -> String {
     value.map_or("-".to_owned(), show)
 }
 
+/// Without a template's arguments.
+fn function(region: &Region) -> String {
+    region.place.function.split('<').next().unwrap_or_default().to_owned()
+}
+
 pub fn shape(region: &Region) -> String {
     let sizes = |sizes: [u64; 3]| {
         let used = sizes.iter().rposition(|&size| size != 1).unwrap_or(0);
         sizes[..=used].iter().map(u64::to_string).collect::<Vec<_>>().join("x")
     };
     match region.block {
-        [0, ..] => "-".to_owned(),
+        // The runtime's own kernel, such as a matrix product.
+        [0, ..] => region.kernel.clone(),
         [1, ..] if region.device.is_cpu() => "1 thread".to_owned(),
         [threads, ..] if region.device.is_cpu() => format!("{threads} threads"),
         block => format!("{} of {}", sizes(region.grid), sizes(block)),
@@ -98,7 +104,7 @@ pub fn of(profile: &Profile) -> String {
         let peak = region.share_of_peak_bandwidth.map(|share| format!(" ({})", percent(share)));
         [
             region.place.to_string(),
-            region.place.function.split('<').next().unwrap_or_default().to_owned(),
+            function(region),
             region.launches.to_string(),
             time(region.seconds),
             percent(region.share),

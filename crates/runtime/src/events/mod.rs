@@ -50,18 +50,6 @@ pub enum Activity<'a> {
     Wait,
     /// A device starts.
     Start,
-    // OLD-BEGIN
-    CpuLaunch {
-        gangs: usize,
-        threads: usize,
-    },
-    Product([u64; 3]),
-    Transfer {
-        direction: Direction,
-        name: Text,
-        bytes: usize,
-    },
-    // OLD-END
 }
 
 #[derive(Clone, Copy)]

@@ -39,14 +39,6 @@ pub fn notify(event: &Event) {
         Activity::Copy { name, patch, .. } => {
             write!(line, " bytes={} variable={name}", patch.width * patch.rows)
         }
-        // OLD-BEGIN
-        Activity::CpuLaunch { gangs, threads } => write!(line, " gangs={gangs} threads={threads}"),
-        Activity::Product([rows, columns, depth]) => {
-            write!(line, " product={rows}x{columns}x{depth}")
-        }
-        Activity::Transfer { name: Text::NONE, bytes, .. } => write!(line, " bytes={bytes}"),
-        Activity::Transfer { name, bytes, .. } => write!(line, " bytes={bytes} variable={name}"),
-        // OLD-END
         Activity::Wait | Activity::Start => Ok(()),
     };
     say!("{line}");
@@ -55,10 +47,6 @@ pub fn notify(event: &Event) {
 impl Activity<'_> {
     fn verb(&self) -> &'static str {
         match self {
-            // OLD-BEGIN
-            Self::Transfer { direction: Direction::ToDevice, .. } => "upload",
-            Self::Transfer { direction: Direction::ToHost, .. } => "download",
-            // OLD-END
             Self::Copy { direction: Direction::ToDevice, .. } => "upload",
             Self::Copy { direction: Direction::ToHost, .. } => "download",
             _ => "launch",
@@ -80,11 +68,6 @@ pub fn add_time(event: &Event, time: Duration) {
     static PRINT_AT_EXIT: Once = Once::new();
     PRINT_AT_EXIT.call_once(|| host::at_exit(print_totals));
     let (what, bytes) = match &event.activity {
-        // OLD-BEGIN
-        Activity::Transfer { name, bytes, .. } => {
-            (format!("{} {name}", event.activity.verb()), *bytes)
-        }
-        // OLD-END
         Activity::Copy { name, patch, .. } => {
             (format!("{} {name}", event.activity.verb()), patch.width * patch.rows)
         }

@@ -3,9 +3,12 @@
 //! Memory that may have been used unseen counts as read and written.
 
 use super::log::{At, Log};
+use crate::host;
+use gangway_abi::operand_flags::TOUCHED;
 use gangway_abi::profile::{NOT_READ, NOT_WRITTEN, Total};
-use gangway_abi::{Action, Operand};
+use gangway_abi::{Action, Dimension, Operand};
 use std::collections::BTreeMap;
+use std::mem::offset_of;
 use std::ops::Range;
 
 /// Past this many, further uploads are not followed, and all memory counts as written.
@@ -19,6 +22,16 @@ pub struct Usage {
     /// The mappings that regions have written, with their ends and whether the program has the address.
     written: BTreeMap<usize, (usize, bool)>,
     is_all_written: bool,
+}
+
+/// From the first byte that a region touches through an `Implicit` operand to the last, if known.
+fn reach(operand: &Operand) -> Range<usize> {
+    if operand.flags & TOUCHED == 0 || operand.rank != 1 {
+        return 0..0;
+    }
+    let field = |offset| host::read(operand.dimensions as usize + offset, 8) as usize;
+    let start = (operand.device as usize).wrapping_add(field(offset_of!(Dimension, lower)));
+    start..start.wrapping_add(field(offset_of!(Dimension, count)))
 }
 
 impl Usage {
@@ -37,12 +50,12 @@ impl Usage {
         }
     }
 
-    fn touch(&mut self, range: &Range<usize>, mut each: impl FnMut(At<Total>)) {
+    fn touch(&mut self, range: &Range<usize>, mut each: impl FnMut(Range<usize>, At<Total>)) {
         while let Some((&start, &(end, total))) = self.untouched.range(..range.end).next_back()
             && end > range.start
         {
             self.untouched.remove(&start);
-            each(total);
+            each(start..end, total);
         }
     }
 
@@ -55,7 +68,7 @@ impl Usage {
         {
             log.get(earlier).needless += 1;
         }
-        self.touch(&range, drop);
+        self.touch(&range, |_, _| ());
         if self.untouched.len() < MOST_RANGES {
             self.untouched.insert(range.start, (range.end, total));
         }
@@ -78,7 +91,7 @@ impl Usage {
                 let mapping = operand.mapped_start as usize..operand.mapped_end as usize;
                 if is(Action::Scalar) && !operand.device.is_null() {
                     let start = operand.device as usize;
-                    self.touch(&(start..start + 1), drop);
+                    self.touch(&(start..start + 1), |_, _| ());
                     if !operand.result.is_null() && self.written_at(start).is_none() {
                         self.write(start..start + 1, false);
                     }
@@ -88,7 +101,12 @@ impl Usage {
                 } else if is(Action::Implicit) || is(Action::Temporary) {
                     let writes = operand.flags & NOT_WRITTEN == 0;
                     if reads || writes {
-                        self.touch(&mapping, |it| log.get(it).overwritten += u64::from(!reads));
+                        let filled = if reads { 0..0 } else { reach(operand) };
+                        self.touch(&mapping, |upload, total| {
+                            let is_covered =
+                                filled.start <= upload.start && upload.end <= filled.end;
+                            log.get(total).overwritten += u64::from(is_covered);
+                        });
                     }
                     if writes && is(Action::Implicit) {
                         self.write(mapping, false);
@@ -99,7 +117,7 @@ impl Usage {
     }
 
     pub fn reveal(&mut self, mapping: Range<usize>) {
-        self.touch(&mapping, drop);
+        self.touch(&mapping, |_, _| ());
         self.write(mapping, true);
     }
 
@@ -110,7 +128,7 @@ impl Usage {
     }
 
     pub fn forget(&mut self, log: &mut Log, mapping: &Range<usize>) {
-        self.touch(mapping, |total| log.get(total).needless += 1);
+        self.touch(mapping, |_, total| log.get(total).needless += 1);
         while let Some((&start, _)) = self.written.range(mapping.clone()).next() {
             self.written.remove(&start);
         }

@@ -120,11 +120,7 @@ fn repeated_in_loop(profile: &Profile, group: &[&Transfer]) -> Advice {
             "Keep {them} on the device. Where the host uses {them} between regions, add '{}'. {}\
              Put this before {the_loop}{}:",
             dialect.either("update", "target update"),
-            if clauses.contains(LENGTH) {
-                "LENGTH is the array's number of elements. "
-            } else {
-                ""
-            },
+            if clauses.contains(LENGTH) { "LENGTH is that of the first dimension. " } else { "" },
             if dialect.is_fortran { format!(", and '{end}' after it") } else { String::new() },
         ),
         write: Some(
