@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod carried;
+mod check;
 mod control;
 mod cpu;
 mod emit;

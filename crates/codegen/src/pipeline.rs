@@ -2,7 +2,8 @@
 
 use crate::gpu::{legality, nvptx};
 use crate::plan::Planner;
-use crate::{Compiled, Options, arithmetic, carried, control, records, remarks, segment, waits};
+use crate::{Compiled, Options, arithmetic, carried, check, control};
+use crate::{records, remarks, segment, waits};
 use gangway_directives::diagnostic::{Diagnostic, Location, Severity};
 use gangway_directives::unit::Unit;
 use gangway_llvm::{Function, Linkage, Module, Type};
@@ -95,6 +96,7 @@ fn generate(
         if has_errors(diagnostics) {
             continue;
         }
+        let segments = check::segments(module, &analysis).unwrap_or(segments);
         let plans: Vec<_> =
             segments.iter().map(|segment| planner.plan(&analysis, segment, &legality)).collect();
         let function = control_function(module, &region);
@@ -142,6 +144,7 @@ fn finish(module: &Module, ptx: Vec<(u32, String)>, options: &Options) -> Compil
     for region in Region::all(module) {
         region.body.delete();
     }
+    check::instrument(module);
     hint::remove_all(module);
     module.run_passes("globaldce,strip-dead-prototypes");
     if !options.debug_info {
@@ -173,6 +176,9 @@ pub fn compile(
         .for_each(|it| (it.name(), it.is_declaration()).hash(&mut hasher));
     let file_id = format!("{:016x}", hasher.finish());
 
+    if options.check {
+        check::name_accesses(&module);
+    }
     gangway_middle::fortran::normalise(&module, unit, diagnostics);
     let unit = &gangway_middle::openmp::apply_defaults(&module, unit, diagnostics);
     checkpoint("markers", &module);
@@ -183,6 +189,7 @@ pub fn compile(
     }
     gangway_middle::fortran::finish(&module);
     gangway_middle::openmp::finish(&module, unit);
+    check::mark_loops(&module, unit);
     checkpoint("regions", &module);
     let Generated { incomplete, ptx } = generate(&module, options, diagnostics)?;
     for (region, _) in &incomplete {
