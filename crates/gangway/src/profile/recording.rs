@@ -1,6 +1,7 @@
 //! Reads the file that a profiled process left; see [`gangway_abi::profile`]. It may have been cut
 //! short, or be from another machine, so nothing in it is trusted.
 
+use crate::system::say;
 use anyhow::{Context, Result, ensure};
 use gangway_abi::profile::{self, Device, Header, Process, Record, Span, Tag, Total};
 use std::collections::BTreeMap;
@@ -59,42 +60,48 @@ impl Recording {
     pub fn read(path: &Path) -> Result<Self> {
         let bytes =
             std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Self::parse(&bytes).with_context(|| format!("{} is damaged", path.display()))
-    }
-
-    fn parse(bytes: &[u8]) -> Option<Self> {
-        let header = record::<Header>(bytes)?.0;
-        let bytes = bytes.get(..usize::try_from(header.bytes).ok()?)?;
+        let header = record::<Header>(&bytes).map(|it| it.0).unwrap_or_default();
         let (mut all, mut start) = (Self { header, ..Self::default() }, size_of::<Header>());
-        while start < bytes.len() {
-            let tag = record::<Tag>(&bytes[start..])?.0;
-            let (at, end) = (start + size_of::<Tag>(), start.checked_add(tag.bytes as usize)?);
-            let body = bytes.get(at..end)?;
-            match tag.kind {
-                Process::KIND => {
-                    let (_, mut text) = record::<Process>(body)?;
-                    (all.machine, all.program) = (text(), text());
-                }
-                Device::KIND => {
-                    let (device, mut text) = record(body)?;
-                    all.devices.insert(at as u64, (device, text()));
-                }
-                Total::KIND => {
-                    let (total, mut text) = record::<Total>(body)?;
-                    all.devices.get(&total.device)?;
-                    let texts =
-                        Texts { file: text(), function: text(), name: text(), facts: text() };
-                    all.totals.insert(at as u64, (total, texts));
-                }
-                Span::KIND => {
-                    let span = record::<Span>(body)?.0;
-                    all.totals.get(&span.total)?;
-                    all.spans.push(span);
-                }
-                _ => {}
-            }
+        while (start as u64) < header.bytes {
+            let Some(end) = all.add(&bytes, start) else {
+                say!(
+                    "warning: {} is damaged at byte {start}; the rest is left out",
+                    path.display()
+                );
+                break;
+            };
             start = end;
         }
-        Some(all)
+        Ok(all)
+    }
+
+    /// Returns where the next record starts.
+    fn add(&mut self, bytes: &[u8], start: usize) -> Option<usize> {
+        let tag = record::<Tag>(bytes.get(start..)?)?.0;
+        let (at, end) = (start + size_of::<Tag>(), start.checked_add(tag.bytes as usize)?);
+        let body = bytes.get(at..end)?;
+        match tag.kind {
+            Process::KIND => {
+                let (_, mut text) = record::<Process>(body)?;
+                (self.machine, self.program) = (text(), text());
+            }
+            Device::KIND => {
+                let (device, mut text) = record(body)?;
+                self.devices.insert(at as u64, (device, text()));
+            }
+            Total::KIND => {
+                let (total, mut text) = record::<Total>(body)?;
+                self.devices.get(&total.device)?;
+                let texts = Texts { file: text(), function: text(), name: text(), facts: text() };
+                self.totals.insert(at as u64, (total, texts));
+            }
+            Span::KIND => {
+                let span = record::<Span>(body)?.0;
+                self.totals.get(&span.total)?;
+                self.spans.push(span);
+            }
+            _ => {}
+        }
+        Some(end)
     }
 }

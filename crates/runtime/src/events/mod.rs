@@ -122,7 +122,7 @@ fn tell(event: &Event, work: &mut dyn FnMut(), wait: &dyn Fn()) {
     let reported = callbacks::before(event);
     let (recorded, start) = (recorder::begin(event), Instant::now());
     work();
-    let must_wait = recorded.as_ref().is_some_and(|it| !it.is_timed_by_device);
+    let must_wait = recorded.as_ref().is_some_and(recorder::Recorded::is_timed_by_host);
     if is_work && (settings.time || must_wait) {
         scope::unheard(wait);
     }

@@ -1,7 +1,7 @@
 //! Keeps this process's recording for `gangway profile`.
 
 use super::log::{self, At, Log};
-use super::stamps::{Stamps, Unread};
+use super::stamps::{Stamps, Timing, Unread};
 use super::timeline::Timeline;
 use super::usage::Usage;
 use super::{Activity, Event, Shape, scope, thread_number};
@@ -19,9 +19,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex};
 use std::time::{Instant, SystemTime};
 
-/// Reading stamps after a wait delays the next launch. So after the first few events that is left
-/// until then, unless the work was queued many nanoseconds ago.
-const FIRST_EVENTS: u64 = 256;
+/// Up to this many bytes, a copy is [`Timing::Brief`].
+const BRIEF_BYTES: usize = 16 << 10;
+/// Stamps are read after a launch, while the card is busy. At other times that would delay it, so it
+/// is done only for the first few events, and for work that was queued many nanoseconds ago.
+const FIRST_EVENTS: u64 = 32;
 const OVERDUE: u64 = 2_000_000;
 
 struct Recorder {
@@ -49,8 +51,25 @@ pub struct Recorded {
     queue: Queue,
     lane: u64,
     start: u64,
-    pub is_timed_by_device: bool,
-    stamp: Option<Stamp>,
+    is_launch: bool,
+    method: Method,
+}
+
+enum Method {
+    Host,
+    /// With the host's time after the stamp.
+    Stamped(Stamp, u64),
+    Brief {
+        ends_at_once: bool,
+    },
+    Untimed,
+}
+
+impl Recorded {
+    /// Whether the work must have ended before [`end`].
+    pub fn is_timed_by_host(&self) -> bool {
+        matches!(self.method, Method::Host)
+    }
 }
 
 static RECORDER: Mutex<Option<Recorder>> = Mutex::new(None);
@@ -256,28 +275,46 @@ impl Recorder {
             queue => (queue.number() as u64).min(lane::THREAD - 1),
         };
         let start = if is_work { self.now() } else { arrival };
-        let stamps = self.devices[device].stamps.as_mut().filter(|_| is_work);
-        let is_timed_by_device = stamps.is_some();
-        let stamp = stamps.filter(|it| !it.is_full()).map(|it| it.stamp(event.queue));
         let queue = event.queue;
-        Ok(Recorded { total: at, device, queue, lane, start, is_timed_by_device, stamp })
+        let method =
+            match (self.devices[device].stamps.as_mut().filter(|_| is_work), event.activity) {
+                (None, _) => Method::Host,
+                (Some(stamps), _) if stamps.is_full() => Method::Untimed,
+                (_, Activity::Copy { patch, .. })
+                    if patch.rows == 1 && patch.width <= BRIEF_BYTES =>
+                {
+                    Method::Brief {
+                        ends_at_once: activity == activity::DOWNLOAD && !queue.is_async(),
+                    }
+                }
+                (Some(stamps), _) => Method::Stamped(stamps.stamp(queue), self.now()),
+            };
+        let is_launch = matches!(event.activity, Activity::Launch(..));
+        Ok(Recorded { total: at, device, queue, lane, start, is_launch, method })
     }
 
     fn end(&mut self, recorded: Recorded) -> io::Result<()> {
-        let Recorded { total, device, queue, lane, start, is_timed_by_device, stamp } = recorded;
+        let Recorded { total, device, queue, lane, start, is_launch, method } = recorded;
+        let now = self.now();
         // A kernel on the CPU may have forked.
         let Some(Device { stamps, .. }) = self.devices.get_mut(device) else { return Ok(()) };
-        if let Some((stamps, before)) = stamps.as_mut().zip(stamp) {
-            let both = [before, stamps.stamp(queue)];
-            stamps.unread.push_back(Unread { total, lane, queued: start, stamps: both });
-        }
-        let oldest = stamps.as_ref().and_then(|it| Some(it.unread.front()?.queued));
-        let now = self.now();
-        if !is_timed_by_device {
+        if let Method::Host = method {
             self.timeline.add(&mut self.log, total, lane, [start, now])?;
         }
-        let is_due = |queued| self.events <= FIRST_EVENTS || now > queued + OVERDUE;
-        if is_timed_by_device || oldest.is_some_and(is_due) {
+        let Some(stamps) = stamps else { return Ok(()) };
+        let timing = match method {
+            Method::Stamped(before, stamped) => Some(Timing::Stamped {
+                stamps: [before, stamps.stamp(queue)],
+                launching: if is_launch { now - stamped } else { 0 },
+            }),
+            Method::Brief { ends_at_once } => {
+                Some(Timing::Brief { returned: now, has_ended: ends_at_once })
+            }
+            Method::Host | Method::Untimed => None,
+        };
+        stamps.unread.extend(timing.map(|timing| Unread { total, lane, queued: start, timing }));
+        let is_overdue = stamps.unread.front().is_some_and(|it| now > it.queued + OVERDUE);
+        if is_launch || is_overdue || self.events <= FIRST_EVENTS {
             self.read_stamps(device, false)?;
         }
         Ok(())
