@@ -4,7 +4,7 @@ use crate::emit::accumulate::state_bytes;
 use crate::gpu::legality::Legality;
 use crate::gpu::{self, Target};
 use crate::records::KernelRecord;
-use crate::schedule::{Jam, Mapping, Schedule, Suits, TILE, TILE_ROWS};
+use crate::schedule::{Jam, Mapping, Schedule, Suits};
 use crate::segment::Segment;
 use crate::{Options, cpu};
 use gangway_abi::{DeviceKind, Layout, kernel_flags};
@@ -71,17 +71,12 @@ impl<'a> Planner<'a> {
                 .iter()
                 .any(|base| analysis.ranges_in(best.band.loops[0], *base).is_none())
         };
-        let is_simple = |best: &Schedule| {
-            analysis.tree.loops[best.band.loops[best.band.loops.len() - 1]]
-                .children()
-                .next()
-                .is_none()
-        };
         let safe = assuming.map(|best| Schedule::safe(analysis, best.band.loops[0]));
         let in_place = assuming
             .filter(|_| matches!(safe, Some(None)))
             .and_then(|best| best.in_place(analysis));
-        let is_hot = assuming.is_some_and(|best| is_untestable(best) || is_simple(best))
+        let is_hot = assuming
+            .is_some_and(|best| is_untestable(best) || !best.band.has_loops(analysis))
             && in_place.is_none();
         Plan {
             best: variant(best, true),
@@ -154,14 +149,13 @@ impl<'a> Planner<'a> {
 
             let (layout, per_thread) = match plan {
                 None => (Layout::Single, [1; 3]),
-                Some((schedule, Mapping::Flat(jam))) => {
-                    let along =
-                        |loops: &[usize]| loops.first().map_or(1, |position| jam.factor(*position));
-                    (Layout::Flat, gpu::flat::axes(&schedule.band).map(along))
-                }
-                Some((_, Mapping::Transposing(_))) => (Layout::Flat, [1, TILE / TILE_ROWS, 1]),
                 Some((_, Mapping::Teams { .. })) => (Layout::Rows, [1; 3]),
                 Some((_, Mapping::Columns)) => (Layout::Blocks, [1; 3]),
+                Some((Schedule { band, .. }, mapping)) => {
+                    let along =
+                        |loops: &[usize]| loops.first().map_or(1, |at| mapping.span(band, *at));
+                    (Layout::Flat, gpu::flat::axes(band).map(along))
+                }
             };
             let block = gpu::block_of(mapping.as_ref()).unwrap_or_default();
             let merges = |schedule: &Schedule| {
@@ -172,7 +166,13 @@ impl<'a> Planner<'a> {
             };
             let flags = [
                 (kernel_flags::COOPERATES, either.is_some_and(|kernel| kernel.cooperates)),
-                (kernel_flags::FEW_GANGS, schedule.as_ref().is_some_and(merges)),
+                (
+                    kernel_flags::FEW_GANGS,
+                    plan.is_some_and(|(schedule, mapping)| {
+                        !schedule.tallies_of(mapping).is_empty()
+                            || !schedule.band.parallel.arrays.is_empty()
+                    }),
+                ),
                 (kernel_flags::WRITES_POINTERS, segment.instructions.iter().any(stores_pointer)),
                 (kernel_flags::PRINTS, legality.prints),
                 (

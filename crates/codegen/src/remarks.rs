@@ -4,6 +4,7 @@ use crate::schedule::{Band, Mapping, Schedule};
 use crate::segment::Segment;
 use gangway_directives::diagnostic::Diagnostic;
 use gangway_middle::analysis::{Analysis, Assumption, Flow};
+use indexmap::IndexSet;
 use std::collections::BTreeMap;
 
 fn reductions(band: &Band) -> Vec<String> {
@@ -34,13 +35,7 @@ fn tests(analysis: &Analysis, band: &Band) -> Vec<String> {
         ),
         Assumption::NotNegative(_) => "if the sizes at run time keep iterations apart".into(),
     };
-    band.parallel
-        .assumptions
-        .iter()
-        .map(describe)
-        .collect::<indexmap::IndexSet<_>>()
-        .into_iter()
-        .collect()
+    band.parallel.assumptions.iter().map(describe).collect::<IndexSet<_>>().into_iter().collect()
 }
 
 fn describe_schedule(
@@ -61,15 +56,17 @@ fn describe_schedule(
         text.extend(reductions(band).into_iter().chain(tests(analysis, band)));
     };
     match usual {
-        Mapping::Flat(_) | Mapping::Columns | Mapping::Transposing(_) => {
-            describe(&schedule.band, &|rank, position| {
-                let levels = ["gang, vector", "gang, worker", "gang"][rank.min(2)];
-                match usual.jam().factor(position) {
-                    1 => levels.into(),
-                    factor => format!("{levels}, {factor} iterations to a thread"),
-                }
-            })
-        }
+        Mapping::Flat(_)
+        | Mapping::Columns
+        | Mapping::Transposing(_)
+        | Mapping::Wide(_)
+        | Mapping::Structs(_) => describe(&schedule.band, &|rank, position| {
+            let levels = ["gang, vector", "gang, worker", "gang"][rank.min(2)];
+            match usual.jam().factor(position) {
+                1 => levels.into(),
+                factor => format!("{levels}, {factor} iterations to a thread"),
+            }
+        }),
         Mapping::Teams { width, .. } => {
             describe(&schedule.band, &|_, _| {
                 if *width > crate::schedule::WARP { "gang" } else { "gang, worker" }.into()
@@ -100,6 +97,29 @@ fn describe_schedule(
             format!("{} transposed through shared memory", analysis.name_of(access.base))
         });
         texts.entry(schedule.band.loops[0]).or_default().extend(tiles);
+    }
+    let first = texts.entry(schedule.band.loops[0]).or_default();
+    match &schedule.mappings[0].1 {
+        Mapping::Wide(wide) => {
+            first.push(format!(
+                "{} neighbours to a thread with wide accesses if large and aligned",
+                wide.width
+            ));
+            let kept: IndexSet<_> = wide.kept.iter().map(|(chunk, _)| chunk.base).collect();
+            first
+                .extend(kept.iter().map(|it| {
+                    format!("{} kept in registers along a sweep", analysis.name_of(*it))
+                }));
+        }
+        Mapping::Structs(arrays) => first.extend(
+            arrays
+                .iter()
+                .map(|it| format!("{} moved through shared memory", analysis.name_of(it.base))),
+        ),
+        _ => {}
+    }
+    if !schedule.colliding.is_empty() && !usual.has_teams() {
+        first.push("neighbours' atomic sums at one address merged".into());
     }
     let tallies = schedule.tallies.iter().map(|tally| {
         format!("atomic sums of {} gathered in each gang", analysis.name_of(tally.base))

@@ -241,6 +241,11 @@ impl Segment {
                 .flat_map(|schedule| &schedule.band.parallel.arrays)
                 .map(|(hint, _)| *hint),
         );
+        // Kernels compute addresses in their own way.
+        let accesses = self.root.into_iter().flat_map(|root| analysis.accesses_in(root));
+        needed.extend(
+            accesses.flat_map(|it| analysis.symbols.values_in(&it.offset).chain([it.base])),
+        );
         needed.into_iter().for_each(|value| self.require(analysis, launched, value));
 
         let is_used_outside =

@@ -1,6 +1,7 @@
 //! Computes polynomials and ranges on the host.
 
-use gangway_llvm::{Builder, Type, Value};
+use crate::emit;
+use gangway_llvm::{Builder, Value};
 use gangway_middle::analysis::{Analysis, Meaning, Piece, Polynomial, Range, Symbol};
 
 pub struct Evaluator<'a> {
@@ -12,19 +13,9 @@ pub struct Evaluator<'a> {
 
 impl Evaluator<'_> {
     pub fn value(&self, polynomial: &Polynomial) -> Option<Value> {
-        let b = self.b;
-        let factor = |symbol| {
-            let meaning = self.analysis.symbols.meaning(symbol);
-            let signed = !matches!(meaning, Meaning::Value { signed: false, .. });
-            // Code that the region would not have reached may have overflowed.
-            Some(b.resize(b.freeze((self.find)(meaning)?), Type::i64(), signed))
-        };
-        polynomial.terms().try_fold(Value::i64(0), |sum, (symbols, coefficient)| {
-            let term = symbols.iter().try_fold(Value::i64(coefficient), |product, symbol| {
-                Some(b.mul(product, factor(*symbol)?))
-            })?;
-            Some(b.add(sum, term))
-        })
+        // Code that the region would not have reached may have overflowed.
+        let find = |meaning| Some(self.b.freeze((self.find)(meaning)?));
+        emit::evaluate(self.b, self.analysis, polynomial, find)
     }
 
     /// Whether none of the polynomials is negative.

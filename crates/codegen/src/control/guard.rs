@@ -23,12 +23,7 @@ impl Host<'_> {
         let is_exact = Cell::new(Value::bool(true));
         let find = |meaning| {
             if let Meaning::Value { value, .. } = meaning {
-                for exact in shared_fields(analysis, value)
-                    .iter()
-                    .filter_map(|field| self.known[field].is_exact)
-                {
-                    is_exact.set(b.and(is_exact.get(), exact));
-                }
+                is_exact.set(b.and(is_exact.get(), self.are_exact(copier, [value])));
             }
             self.find(copier, meaning)
         };
@@ -46,6 +41,17 @@ impl Host<'_> {
             )
         };
         footprint().unwrap_or(mapping)
+    }
+
+    /// Whether kernels get the same values as the host has.
+    pub(super) fn are_exact(
+        &self,
+        copier: &Copier,
+        values: impl IntoIterator<Item = Value>,
+    ) -> Value {
+        let fields = values.into_iter().flat_map(|value| shared_fields(copier.analysis, value));
+        let doubts = fields.filter_map(|field| self.known[&field].is_exact);
+        doubts.fold(Value::bool(true), |all, is_exact| copier.b.and(all, is_exact))
     }
 
     /// A counter's or a value's copy on the host.

@@ -3,10 +3,10 @@
 use super::Host;
 use super::evaluate::Evaluator;
 use crate::emit::kernel::{encode, output_offsets};
-use crate::emit::{Copier, private};
+use crate::emit::{Copier, either, private};
 use crate::gpu;
 use crate::plan::Variant;
-use crate::schedule::{Band, COLUMNS, Mapping, Schedule, Suits};
+use crate::schedule::{Band, COLUMNS, Mapping, Schedule};
 use crate::segment::{Segment, is_shared_field, shared_fields};
 use gangway_abi::{Launch, PRIVATE_SLOT, RESERVED_SLOTS, entry};
 use gangway_llvm::{Builder, Type, Value};
@@ -38,7 +38,7 @@ impl Host<'_> {
         Some(b.max(b.add(evaluator.value(&last)?, Value::i64(1)), Value::i64(0)))
     }
 
-    fn total(
+    pub(super) fn total(
         &self,
         copier: &Copier,
         segment: &Segment,
@@ -121,11 +121,7 @@ impl Host<'_> {
             }
             Some((Schedule { band, .. }, mapping)) => {
                 let [x, y, z] = gpu::flat::axes(band).map(|loops| extent(band, loops));
-                let lead = if let Mapping::Flat(jam) = mapping {
-                    gpu::flat::lead(analysis, band, jam)
-                } else {
-                    0
-                };
+                let lead = mapping.lead(analysis, band);
                 [b.select(b.is_nonzero(x), b.add(x, Value::i64(lead)), x), y, z]
             }
         };
@@ -163,42 +159,6 @@ impl Host<'_> {
         b.call_named(entry::LAUNCH, Type::void(), &[self.construct, kernel, launch]);
     }
 
-    fn suits(
-        &self,
-        copier: &Copier,
-        segment: &Segment,
-        schedule: &Schedule,
-        suits: Suits,
-    ) -> Value {
-        let b = copier.b;
-        let total = |band: &Band| self.total(copier, segment, band, &band.order);
-        let inner = schedule
-            .inner
-            .iter()
-            .map(total)
-            .reduce(|most, more| Some(b.max(most?, more?)))
-            .flatten();
-        let rows = total(&schedule.band);
-        let at_least = |count: Option<Value>, least: Option<i64>| {
-            count.zip(least).map(|(count, least)| b.at_most(Value::i64(least), count))
-        };
-        let at_most = |count: Option<Value>, most: Option<i64>| {
-            most.map(|most| {
-                count.map_or(Value::bool(false), |count| b.at_most(count, Value::i64(most)))
-            })
-        };
-        let tests = [
-            at_least(rows, suits.least_rows),
-            at_most(rows, suits.most_rows),
-            at_least(inner, suits.least_inner),
-            at_most(inner, suits.most_inner),
-        ];
-        tests
-            .into_iter()
-            .flatten()
-            .fold(Value::bool(inner.is_some() || !suits.needs_inner), |all, test| b.and(all, test))
-    }
-
     fn launch_variant(
         &self,
         copier: &Copier,
@@ -218,11 +178,12 @@ impl Host<'_> {
             )
         };
         match variant.schedule.as_ref().filter(|_| first + 1 < variant.kernels.len()) {
-            Some(schedule) => {
-                either(copier.b, self.suits(copier, segment, schedule, *suits), this, || {
-                    self.launch_variant(copier, segment, launch, variant, first + 1)
-                })
-            }
+            Some(schedule) => either(
+                copier.b,
+                self.suits(copier, segment, schedule, *suits, mapping.as_ref()),
+                this,
+                || self.launch_variant(copier, segment, launch, variant, first + 1),
+            ),
             None => this(),
         }
     }
@@ -304,8 +265,4 @@ impl Host<'_> {
         }
         (segment.exits.len() > 1).then(|| b.load(Type::i64(), results))
     }
-}
-
-fn either(b: &Builder, condition: Value, yes: impl FnOnce(), no: impl FnOnce()) {
-    b.choose(condition, || (yes(), Vec::new()).1, || (no(), Vec::new()).1);
 }

@@ -6,6 +6,7 @@ mod guard;
 mod inputs;
 mod launch;
 mod product;
+mod suits;
 
 use crate::emit::{Copier, Pass, Rules, Unchanged, private};
 use crate::plan::Plan;
@@ -14,9 +15,7 @@ use crate::segment::{Segment, shared_fields};
 use gangway_abi::Action;
 use gangway_directives::diagnostic::Diagnostic;
 use gangway_llvm::{Block, Builder, Function, Module, Type, Value};
-use gangway_middle::analysis::{
-    Analysis, Assumption, Meaning, has_no_effect, location_of, variable_name,
-};
+use gangway_middle::analysis::{Analysis, Assumption, has_no_effect, location_of, variable_name};
 use gangway_middle::hint;
 use gangway_middle::prepare::Inputs;
 use gangway_middle::records::{OperandList, OperandRecord};
@@ -87,10 +86,7 @@ fn exact_fields(analysis: &Analysis, segments: &[Segment]) -> IndexSet<Value> {
         }
         for assumption in segment.schedule.iter().flat_map(|schedule| &schedule.assumptions) {
             let Assumption::NotNegative(condition) = assumption else { continue };
-            let meanings = condition.symbols().map(|symbol| analysis.symbols.meaning(symbol));
-            values.extend(meanings.filter_map(|it| {
-                if let Meaning::Value { value, .. } = it { Some(value) } else { None }
-            }));
+            values.extend(analysis.symbols.values_in(condition));
         }
     }
     values.into_iter().flat_map(|value| shared_fields(analysis, value)).collect()

@@ -21,6 +21,23 @@ pub trait Rules {
 pub struct Unchanged;
 impl Rules for Unchanged {}
 
+/// Takes the values of some loads from elsewhere, by their positions.
+pub struct Preloaded<'a> {
+    pub loads: &'a [Value],
+    pub value: &'a dyn Fn(usize) -> Value,
+    pub rules: &'a dyn Rules,
+}
+
+impl Rules for Preloaded<'_> {
+    fn instruction(&self, copier: &Copier, instruction: Value) -> bool {
+        let Some(position) = self.loads.iter().position(|load| *load == instruction) else {
+            return self.rules.instruction(copier, instruction);
+        };
+        copier.set(instruction, (self.value)(position));
+        true
+    }
+}
+
 /// The blocks of one copy of some control flow.
 #[derive(Default)]
 pub struct Pass {

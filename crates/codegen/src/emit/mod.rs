@@ -8,10 +8,44 @@ pub mod product;
 pub mod tile;
 
 pub use accumulate::Accumulators;
-pub use copier::{Copier, Pass, Rules, Unchanged};
+pub use copier::{Copier, Pass, Preloaded, Rules, Unchanged};
 pub use kernel::Kernel;
 
-use gangway_llvm::{Builder, Function, Linkage, Module, Type, Value};
+use gangway_llvm::{Builder, Function, Linkage, Module, Opcode, Type, Value};
+use gangway_middle::analysis::{Analysis, Meaning, Polynomial};
+
+pub fn either(b: &Builder, condition: Value, yes: impl FnOnce(), no: impl FnOnce()) {
+    b.choose(condition, || (yes(), Vec::new()).1, || (no(), Vec::new()).1);
+}
+
+pub fn plus(b: &Builder, left: Value, right: Value) -> Value {
+    b.binary(if left.ty().is_float() { Opcode::LLVMFAdd } else { Opcode::LLVMAdd }, left, right)
+}
+
+pub fn select_all(b: &Builder, condition: Value, yes: &[Value], no: &[Value]) -> Vec<Value> {
+    yes.iter().zip(no).map(|(yes, no)| b.select(condition, *yes, *no)).collect()
+}
+
+/// A polynomial as an `i64`, if `find` has each of its symbols.
+pub fn evaluate(
+    b: &Builder,
+    analysis: &Analysis,
+    polynomial: &Polynomial,
+    find: impl Fn(Meaning) -> Option<Value>,
+) -> Option<Value> {
+    let factor = |symbol| {
+        let meaning = analysis.symbols.meaning(symbol);
+        let signed = !matches!(meaning, Meaning::Value { signed: false, .. });
+        Some(b.resize(find(meaning)?, Type::i64(), signed))
+    };
+    polynomial.terms().try_fold(Value::i64(0), |sum, (symbols, coefficient)| {
+        // Counters come first among the symbols, and the other factors do not change.
+        let term = symbols.iter().rev().try_fold(Value::i64(coefficient), |product, symbol| {
+            Some(b.mul(product, factor(*symbol)?))
+        })?;
+        Some(b.add(sum, term))
+    })
+}
 
 /// A function that takes a pointer to a launch's arguments, then `kernel`'s other parameters.
 pub fn array_entry(module: &Module, kernel: Function, slots: usize) -> Function {

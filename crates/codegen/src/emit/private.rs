@@ -247,40 +247,47 @@ impl Tallies<'_> {
     }
 }
 
+impl Tallies<'_> {
+    /// If an update has a tally: whether that covers `address`, and where.
+    pub fn place(&self, copier: &Copier, update: Value, address: Value) -> Option<(Value, Value)> {
+        let b = copier.b;
+        let access = copier.analysis.accesses.all.iter().find(|it| it.instruction == update)?;
+        let (tally, sums) = self.sums.iter().find(|(tally, _)| tally.base == access.base)?;
+        let offset = b.sub(b.to_word(address), b.to_word(copier.get(tally.base)));
+        let excess = b.and(offset, Value::i64(!((TALLY_BYTES - tally.ty.size()) as i64)));
+        Some((b.equal(excess, Value::i64(0)), b.offset(*sums, offset)))
+    }
+
+    /// Adds `value` to the private sum for `address`, or calls `otherwise` if there is none.
+    pub fn add(
+        &self,
+        copier: &Copier,
+        update: Value,
+        [address, value]: [Value; 2],
+        otherwise: &dyn Fn(),
+    ) {
+        let b = copier.b;
+        let Some((is_private, sum)) = self.place(copier, update, address) else {
+            return otherwise();
+        };
+        let add_privately = || {
+            if self.is_shared {
+                b.atomic(update.atomic_operation(), sum, value);
+            } else {
+                b.store(super::plus(b, b.load(value.ty(), sum), value), sum);
+            }
+        };
+        super::either(b, is_private, add_privately, otherwise);
+    }
+}
+
 impl super::Rules for Tallies<'_> {
     fn instruction(&self, copier: &Copier, instruction: Value) -> bool {
-        let b = copier.b;
-        let base = || {
-            copier
-                .analysis
-                .accesses
-                .all
-                .iter()
-                .find(|access| access.instruction == instruction)
-                .map(|access| access.base)
-        };
-        let found = self
-            .sums
-            .iter()
-            .find(|(tally, _)| instruction.is(Opcode::LLVMAtomicRMW) && base() == Some(tally.base));
-        let Some((tally, sums)) = found else { return false };
-        let offset =
-            b.sub(b.to_word(copier.get(instruction.operand(0))), b.to_word(copier.get(tally.base)));
-        let is_private = b.equal(
-            b.and(offset, Value::i64(!((TALLY_BYTES - tally.ty.size()) as i64))),
-            Value::i64(0),
-        );
-        let add_privately = || {
-            let (sum, value) = (b.offset(*sums, offset), copier.get(instruction.operand(1)));
-            let add = if tally.ty.is_float() { Opcode::LLVMFAdd } else { Opcode::LLVMAdd };
-            if self.is_shared {
-                b.atomic(tally.operation, sum, value)
-            } else {
-                b.store(b.binary(add, b.load(tally.ty, sum), value), sum)
-            };
-            Vec::new()
-        };
-        b.choose(is_private, add_privately, || (copier.plain(instruction), Vec::new()).1);
-        true
+        let is_update = instruction.is(Opcode::LLVMAtomicRMW);
+        if is_update {
+            let operands = [0, 1].map(|at| copier.get(instruction.operand(at)));
+            self.add(copier, instruction, operands, &|| _ = copier.plain(instruction));
+        }
+        is_update
     }
 }

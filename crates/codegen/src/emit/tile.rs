@@ -3,7 +3,7 @@
 use super::{Accumulators, Copier, Rules};
 use crate::schedule::{Band, Jam};
 use gangway_llvm::{Opcode, Value};
-use gangway_middle::analysis::Induction;
+use gangway_middle::analysis::{Induction, Meaning, Polynomial};
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -26,6 +26,10 @@ pub struct Point {
     pub stepped: Vec<(Value, Value)>,
     /// Hides how the indices were made, so that LLVM keeps them as narrow as the source has them.
     pub is_opaque: bool,
+    /// For each lane of a jam, whether its iteration counts. If it is empty, all do.
+    pub real: Vec<Value>,
+    /// Whether a lane that does not count repeats the first one's iteration.
+    pub repeats: bool,
 }
 
 impl<'a> Tiler<'a> {
@@ -51,6 +55,8 @@ impl<'a> Tiler<'a> {
             numbers: vec![Value::i64(0); self.band.loops.len()],
             stepped: Vec::new(),
             is_opaque: false,
+            real: Vec::new(),
+            repeats: false,
         }
     }
 
@@ -105,7 +111,7 @@ impl<'a> Tiler<'a> {
         self.band.loops.iter().position(|other| *other == index).expect("it is in the band")
     }
 
-    fn index_at(&self, point: &Point, index: usize, induction: &Induction) -> Value {
+    pub fn index_at(&self, point: &Point, index: usize, induction: &Induction) -> Value {
         let kept = point.stepped.iter().find(|(phi, _)| *phi == induction.phi);
         let value = kept.map_or_else(
             || self.value_at(induction, point.numbers[self.position_of(index)]),
@@ -130,6 +136,25 @@ impl<'a> Tiler<'a> {
             self.copier.set(operand, self.computed_at(point, operand));
         }
         self.copier.plain(value)
+    }
+
+    /// `offset` bytes from `base`, in an iteration. Addresses that differ by a constant share the rest.
+    pub fn address_at(&self, point: &Point, base: Value, offset: &Polynomial) -> Value {
+        let (b, analysis) = (self.copier.b, self.copier.analysis);
+        let find = |meaning| match meaning {
+            Meaning::Counter(index) => Some(point.numbers[self.position_of(index)]),
+            Meaning::Value { value, .. } => self.copier.find(value),
+        };
+        let moving =
+            offset.terms_with(|it| matches!(analysis.symbols.meaning(it), Meaning::Counter(_)));
+        let constant = offset.constant_term().into();
+        let fixed = &(offset - &moving) - &constant;
+        [moving, fixed, constant].iter().fold(self.copier.get(base), |address, part| {
+            b.offset(
+                address,
+                super::evaluate(b, analysis, part, find).expect("the kernel has its parts"),
+            )
+        })
     }
 
     /// One iteration for each lane of the band around, which is being copied. `state` is theirs, joined.
@@ -175,19 +200,19 @@ impl<'a> Tiler<'a> {
         let at = |index: usize, induction: &Induction| {
             let position = self.position_of(index);
             let key = (induction.phi, copier.get(induction.start), copier.get(induction.step));
-            let mut value = *firsts
+            let first = *firsts
                 .borrow_mut()
                 .entry(key)
                 .or_insert_with(|| self.index_at(point, index, induction));
-            let mut lane = copier.lane() as i64;
-            for ((jammed, factor), gap) in jam.factors.iter().zip(gaps) {
-                let offset = lane % i64::from(*factor);
-                if *jammed == position && offset > 0 {
-                    value = self.advanced(index, induction, value, b.mul(*gap, Value::i64(offset)));
+            let mut value = first;
+            for ((jammed, steps), gap) in jam.steps(copier.lane()).zip(gaps) {
+                if jammed == position && steps > 0 {
+                    value = self.advanced(index, induction, value, b.mul(*gap, Value::i64(steps)));
                 }
-                lane /= i64::from(*factor);
             }
-            value
+            let is_real =
+                point.real.get(copier.lane()).filter(|it| point.repeats && !it.is_constant());
+            is_real.map_or(value, |is_real| b.freeze(b.select(*is_real, value, first)))
         };
         let ordinal = || self.ordinal(point);
         copier.jammed(jam, || {
@@ -196,9 +221,13 @@ impl<'a> Tiler<'a> {
             (0..jam.lanes())
                 .for_each(|lane| copier.in_lane(lane, || accumulators.enter(start(lane))));
             copier.iteration(&self.band.loops, &at, self.rules);
-            let left = (0..jam.lanes())
-                .rev()
-                .map(|lane| copier.in_lane(lane, || accumulators.leave(start(lane), ordinal)));
+            let left = (0..jam.lanes()).rev().map(|lane| {
+                let left = copier.in_lane(lane, || accumulators.leave(start(lane), ordinal));
+                match point.real.get(lane) {
+                    Some(is_real) => super::select_all(b, *is_real, &left, start(lane)),
+                    None => left,
+                }
+            });
             left.collect::<Vec<_>>()
                 .into_iter()
                 .reduce(|all, more| accumulators.combine(&more, &all))
@@ -236,7 +265,13 @@ impl<'a> Tiler<'a> {
         )
     }
 
-    fn edge(&self, point: &Point, loops: &[(usize, Value, Value)], state: &[Value]) -> Vec<Value> {
+    /// Runs iterations one by one. Each of `loops` is a position, an end and a gap; the last is outermost.
+    pub fn edge(
+        &self,
+        point: &Point,
+        loops: &[(usize, Value, Value)],
+        state: &[Value],
+    ) -> Vec<Value> {
         let Some(((position, end, gap), rest)) = loops.split_last() else {
             return self.one(point, state);
         };

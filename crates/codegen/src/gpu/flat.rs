@@ -1,11 +1,10 @@
 //! Kernels in which each thread runs whole iterations of a band.
 
 use super::primitives::{Gpu, Id};
+use crate::emit::Preloaded;
 use crate::emit::tile::{NO_UNROLLING, Point, Tiler};
-use crate::emit::{Copier, Rules};
-use crate::schedule::{Band, Jam, TILE, TILE_ROWS, WARP};
+use crate::schedule::{Band, Jam, Mapping, TILE, TILE_ROWS};
 use gangway_llvm::{Builder, Type, Value};
-use gangway_middle::analysis::Analysis;
 
 /// The band's loops that lie along x, y and z.
 pub fn axes(band: &Band) -> [&[usize]; 3] {
@@ -14,20 +13,9 @@ pub fn axes(band: &Band) -> [&[usize]; 3] {
     [x, y, z]
 }
 
-/// The threads along x that idle, so that a warp's accesses start where the array's rows do and
-/// not where a loop over their interior does.
-pub fn lead(analysis: &Analysis, band: &Band, jam: &Jam) -> i64 {
-    let counted = analysis.tree.counted(band.loops[band.order[0]]);
-    let index = counted.inductions[0];
-    let is_worthwhile =
-        jam.factor(band.order[0]) == 1 && counted.trip.as_int().is_none_or(|trip| trip >= 64);
-    let start = index.start.as_int().filter(|_| is_worthwhile && index.step.as_int() == Some(1));
-    start.map_or(0, |start| start.rem_euclid(WARP.into()))
-}
-
 /// Runs `body` for each of the block's places in a space of `totals`, of which it covers `sizes`
 /// at a time. It is one loop, so nothing of a place is computed ahead and kept in registers.
-fn sweep(
+pub(super) fn sweep(
     gpu: &Gpu,
     totals: &[Value],
     sizes: &[Value],
@@ -74,11 +62,11 @@ fn sweep(
     b.choose(has_work, run, || state.to_vec())
 }
 
-fn used_axes(band: &Band) -> Vec<&[usize]> {
+pub(super) fn used_axes(band: &Band) -> Vec<&[usize]> {
     axes(band).into_iter().filter(|loops| !loops.is_empty()).collect()
 }
 
-fn point_at(tiler: &Tiler, axes: &[&[usize]], numbers: &[Value]) -> Point {
+pub(super) fn point_at(tiler: &Tiler, axes: &[&[usize]], numbers: &[Value]) -> Point {
     let mut point = axes
         .iter()
         .zip(numbers)
@@ -87,7 +75,7 @@ fn point_at(tiler: &Tiler, axes: &[&[usize]], numbers: &[Value]) -> Point {
     point
 }
 
-fn all_below(b: &Builder, numbers: &[Value], totals: &[Value]) -> Value {
+pub(super) fn all_below(b: &Builder, numbers: &[Value], totals: &[Value]) -> Value {
     numbers
         .iter()
         .zip(totals)
@@ -96,9 +84,9 @@ fn all_below(b: &Builder, numbers: &[Value], totals: &[Value]) -> Value {
 
 /// Along x, the iterations that a thread runs together lie a block apart, so that each access of
 /// a warp stays contiguous. Along y and z they are neighbours, and share their loads.
-pub fn run(gpu: &Gpu, tiler: &Tiler, jam: &Jam, state: &[Value]) -> Vec<Value> {
-    let (b, axes) = (gpu.b, used_axes(tiler.band));
-    let lead = Value::i64(lead(tiler.copier.analysis, tiler.band, jam));
+pub fn run(gpu: &Gpu, tiler: &Tiler, mapping: &Mapping, state: &[Value]) -> Vec<Value> {
+    let (b, axes, jam) = (gpu.b, used_axes(tiler.band), &mapping.jam());
+    let lead = Value::i64(mapping.lead(tiler.copier.analysis, tiler.band));
     let factor = |axis: usize| Value::i64(jam.factor(axes[axis][0]).into());
     let totals: Vec<_> = axes.iter().map(|loops| tiler.total(loops)).collect();
     let sizes: Vec<_> =
@@ -155,23 +143,6 @@ fn run_line(gpu: &Gpu, tiler: &Tiler, jam: &Jam, state: &[Value]) -> Vec<Value> 
     })
 }
 
-/// Reads the `staged` loads from a tile in shared memory.
-struct FromTile<'a> {
-    staged: &'a [Value],
-    elements: Vec<Value>,
-    rules: &'a dyn Rules,
-}
-
-impl Rules for FromTile<'_> {
-    fn instruction(&self, copier: &Copier, instruction: Value) -> bool {
-        let Some(position) = self.staged.iter().position(|load| *load == instruction) else {
-            return self.rules.instruction(copier, instruction);
-        };
-        copier.set(instruction, copier.b.load(instruction.ty(), self.elements[position]));
-        true
-    }
-}
-
 /// For loads that are contiguous along y: the block reads a tile of each with x and y swapped,
 /// so that its reads are as contiguous as its writes.
 pub fn run_transposing(gpu: &Gpu, tiler: &Tiler, staged: &[Value], state: &[Value]) -> Vec<Value> {
@@ -219,10 +190,9 @@ pub fn run_transposing(gpu: &Gpu, tiler: &Tiler, staged: &[Value], state: &[Valu
         }
         gpu.barrier();
         let left = downs.iter().fold(state, |state, down| {
-            let (numbers, rules) = (
-                numbers(across, *down),
-                FromTile { staged, elements: elements(across, *down), rules: tiler.rules },
-            );
+            let (numbers, elements) = (numbers(across, *down), elements(across, *down));
+            let value = &|position: usize| b.load(staged[position].ty(), elements[position]);
+            let rules = Preloaded { loads: staged, value, rules: tiler.rules };
             let one =
                 || Tiler { rules: &rules, ..*tiler }.one(&point_at(tiler, &axes, &numbers), &state);
             b.choose(all_below(b, &numbers, &totals), one, || state.clone())

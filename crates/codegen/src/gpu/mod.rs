@@ -1,13 +1,18 @@
 //! Kernels for a GPU's threads. They stride over their loops, so any grid gives the right answer.
 
 mod approximate;
+mod batches;
 pub mod flat;
 pub mod legality;
 mod libm;
 pub mod nvptx;
 mod primitives;
 mod reduce;
+mod split;
+mod structs;
+mod sums;
 mod team;
+mod wide;
 
 pub use primitives::Target;
 
@@ -15,7 +20,9 @@ use crate::emit::private::{self, Private, Tallies};
 use crate::emit::product::FromProduct;
 use crate::emit::tile::Tiler;
 use crate::emit::{self, Copier, Kernel};
-use crate::schedule::{COLUMNS, Mapping, Schedule, TALLY_BYTES, TILE, TILE_ROWS, WARP};
+use crate::schedule::{
+    COLUMNS, Mapping, STRUCTS_BLOCK, Schedule, TALLY_BYTES, TILE, TILE_ROWS, WARP,
+};
 use crate::segment::Segment;
 use gangway_llvm::{Builder, Function, Module, Type, Value};
 use gangway_middle::analysis::Analysis;
@@ -23,6 +30,9 @@ use primitives::{Gpu, Id};
 
 /// A block's variables may take this much shared memory; every card has 48 KiB.
 const MOST_SHARED_BYTES: u64 = 32 << 10;
+const MOST_THREADS: u32 = 1024;
+/// Those of one multiprocessor.
+const ALL_REGISTERS: u32 = 65536;
 
 pub struct GpuKernel {
     pub function: Function,
@@ -41,6 +51,8 @@ pub fn block_of(mapping: Option<&Mapping>) -> Option<[u32; 2]> {
         Some(Mapping::Teams { width, .. }) => Some(team_block(*width)),
         Some(Mapping::Transposing(_)) => Some([TILE, TILE_ROWS]),
         Some(Mapping::Columns) => Some([COLUMNS; 2]),
+        Some(Mapping::Structs(_)) => Some([STRUCTS_BLOCK, 1]),
+        Some(Mapping::Wide(wide)) => Some(wide.block),
         Some(Mapping::Flat(_)) => None,
         None => Some([1, 1]),
     }
@@ -72,6 +84,20 @@ pub fn privates(
     all
 }
 
+/// Tells ptxas the block's size, and the registers for each thread as the blocks that must fit.
+fn set_bounds(function: Function, block: Option<[u32; 2]>, registers: Option<u32>) {
+    let Some(threads) = block.map(|[x, y]| x * y).or(registers.and(Some(MOST_THREADS))) else {
+        return;
+    };
+    function.set_property("nvvm.maxntid", &threads.to_string());
+    if let Some(registers) = registers {
+        function.set_property(
+            "nvvm.minctasm",
+            &(ALL_REGISTERS / (threads * registers)).max(1).to_string(),
+        );
+    }
+}
+
 /// With no `plan`, one thread runs the segment.
 pub fn kernel(
     module: &Module,
@@ -85,7 +111,7 @@ pub fn kernel(
     let is_emulated = target == Target::Emulator;
     // Threads of a team read each other's stores, which `noalias` would let LLVM hide.
     let is_kept = |base: &Value| {
-        !matches!(plan, Some((_, Mapping::Teams { .. } | Mapping::Columns)))
+        !plan.is_some_and(|(_, mapping)| mapping.has_teams())
             || !analysis.accesses.all.iter().any(|it| it.base == *base && it.writes)
     };
     let unaliased: Vec<_> = plan
@@ -118,8 +144,10 @@ pub fn kernel(
     if is_emulated {
         legality::trap_instead_of_exiting(module, function);
         function = emit::array_entry(module, function, kernel.slots);
-    } else if let Some([x, y]) = block {
-        function.set_property("nvvm.maxntid", &(x * y).to_string());
+    } else {
+        let registers =
+            plan.and_then(|(schedule, mapping)| mapping.registers(analysis, &schedule.band));
+        set_bounds(function, block, registers);
     }
     legality::answer_on_device(module, kernel.function, target);
     GpuKernel { function, shared_bytes: gpu.shared_bytes.get(), cooperates: gpu.cooperates.get() }
@@ -152,11 +180,11 @@ fn parallel(gpu: &Gpu, kernel: &Kernel, copier: &Copier, schedule: &Schedule, ma
     let (b, band) = (gpu.b, &schedule.band);
     let accumulators = emit::Accumulators::new(copier, band);
     let state = match mapping {
-        Mapping::Flat(_) | Mapping::Transposing(_) => {
+        Mapping::Flat(_) | Mapping::Transposing(_) | Mapping::Wide(_) | Mapping::Structs(_) => {
             private::start_arrays(kernel, copier, schedule);
             let tallies = Tallies {
                 sums: schedule
-                    .tallies
+                    .tallies_of(mapping)
                     .iter()
                     .map(|tally| (tally, gpu.shared_in_own_space(TALLY_BYTES)))
                     .collect(),
@@ -169,13 +197,34 @@ fn parallel(gpu: &Gpu, kernel: &Kernel, copier: &Copier, schedule: &Schedule, ma
             };
             tallies.clear(b, gpu.thread_in_block());
             meet();
-            let rules = FromProduct { schedule, sums: kernel.private_memory(), rules: &tallies };
+            let merging = sums::Merging {
+                gpu,
+                groups: &schedule.colliding,
+                tallies: &tallies,
+                has_neighbours: false,
+            };
+            let rules = FromProduct { schedule, sums: kernel.private_memory(), rules: &merging };
+            let rules = batches::InBatches { batches: &schedule.batches, rules: &rules };
             let tiler = Tiler { copier, band, rules: &rules };
             let state = match mapping {
                 Mapping::Transposing(staged) => {
                     flat::run_transposing(gpu, &tiler, staged, &accumulators.identity())
                 }
-                _ => flat::run(gpu, &tiler, &mapping.jam(), &accumulators.identity()),
+                Mapping::Wide(wide) => {
+                    let rules = sums::Merging { has_neighbours: true, ..merging };
+                    let singly = Tiler { rules: &tallies, ..tiler };
+                    wide::run(
+                        gpu,
+                        &Tiler { rules: &rules, ..tiler },
+                        &singly,
+                        wide,
+                        &accumulators.identity(),
+                    )
+                }
+                Mapping::Structs(arrays) => {
+                    structs::run(gpu, &tiler, arrays, &accumulators.identity())
+                }
+                _ => flat::run(gpu, &tiler, mapping, &accumulators.identity()),
             };
             meet();
             tallies.merge(copier, gpu.thread_in_block());

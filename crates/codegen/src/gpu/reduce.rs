@@ -16,10 +16,8 @@ pub fn across_lanes(
     width: u32,
     state: &[Value],
 ) -> Vec<Value> {
-    let lane = gpu.b.and(gpu.thread_in_block()[0], Value::i64(31));
     (0..width.ilog2()).rev().fold(state.to_vec(), |own, bit| {
-        let partner = gpu.b.xor(lane, Value::i64(1 << bit));
-        let theirs: Vec<_> = own.iter().map(|value| gpu.shuffle(mask, *value, partner)).collect();
+        let theirs: Vec<_> = own.iter().map(|value| gpu.swap(mask, *value, 1 << bit)).collect();
         accumulators.combine(&own, &theirs)
     })
 }

@@ -5,9 +5,10 @@
 
 use super::primitives::{Gpu, Id};
 use super::reduce;
+use super::split::Share;
 use crate::emit::tile::{NO_UNROLLING, Point, Tiler};
-use crate::emit::{Copier, Pass, Rules, Unchanged};
-use crate::schedule::{Band, Jam, Schedule, WARP, is_straight};
+use crate::emit::{Copier, Pass, Rules, Unchanged, select_all};
+use crate::schedule::{Band, Jam, Schedule, WARP, is_straight, jam};
 use gangway_llvm::{Type, Value};
 use gangway_middle::analysis::has_no_effect;
 use gangway_middle::hint;
@@ -48,78 +49,6 @@ impl Team<'_> {
             ..=WARP if self.axis == 0 => self.gpu.meet(self.mask()),
             _ => self.gpu.barrier(),
         }
-    }
-
-    /// Runs the thread's iterations of a band, `batch` at a time so that their loads overlap. If
-    /// they `may_repeat`, the last batch is filled up with iterations whose results are dropped.
-    fn split(&self, tiler: &Tiler, state: &[Value], batch: i64, may_repeat: bool) -> Vec<Value> {
-        let (b, band) = (self.gpu.b, tiler.band);
-        let (first, width) = (self.gpu.id(Id::Thread, self.axis), i64::from(self.width));
-        let total = b.select(
-            self.is_real.unwrap_or(Value::bool(true)),
-            tiler.total(&band.order),
-            Value::i64(0),
-        );
-        let counted = tiler.copier.analysis.tree.counted(band.loops[0]);
-        if band.loops.len() > 1 || counted.inductions.iter().any(|it| tiler.copier.varies(it.phi)) {
-            return b.count([first, total, Value::i64(width)], state, |number, state| {
-                tiler.in_each_lane(&tiler.moved(&tiler.origin(), &band.order, number), &state)
-            });
-        }
-        // The thread counts down the iterations that it has left, in the fewest bits that hold them.
-        let narrow =
-            if counted.inductions[0].phi.ty().bits() <= 32 { Type::i32() } else { Type::i64() };
-        let own = b.lshr(
-            b.sub(b.add(total, Value::i64(width - 1)), first),
-            Value::i64(width.ilog2().into()),
-        );
-        let own = b.freeze(b.resize(own, narrow, false));
-        let starts: Vec<_> =
-            counted.inductions.iter().map(|it| b.freeze(tiler.value_at(it, first))).collect();
-        let advanced = |indices: &[Value], by: Value| -> Vec<_> {
-            let distance = b.mul(by, narrow.constant(width));
-            counted
-                .inductions
-                .iter()
-                .zip(indices)
-                .map(|(it, value)| tiler.advanced(band.loops[0], it, *value, distance))
-                .collect()
-        };
-        let iteration = |done: Value, indices: Vec<Value>, state: &[Value]| {
-            let number = b.add(first, b.mul(b.resize(done, Type::i64(), false), Value::i64(width)));
-            let mut point = tiler.moved(&tiler.origin(), &[0], number);
-            point.stepped = counted.inductions.iter().map(|it| it.phi).zip(indices).collect();
-            tiler.in_each_lane(&point, state)
-        };
-        // Its state is the iterations done, the indices, and then the band's.
-        let run = |end: Value, batch: i64, all: &[Value]| {
-            b.count_with(NO_UNROLLING, [all[0], end, narrow.constant(batch)], all, |done, all| {
-                let (indices, state) = all[1..].split_at(starts.len());
-                let state = (0..batch).fold(state.to_vec(), |state, step| {
-                    let (step, is_sure) = (narrow.constant(step), step == 0 || !may_repeat);
-                    let counts =
-                        if is_sure { Value::bool(true) } else { b.less(step, b.sub(own, done)) };
-                    let step = b.select(counts, step, narrow.zero());
-                    let next = iteration(b.add(done, step), advanced(indices, step), &state);
-                    next.into_iter()
-                        .zip(state)
-                        .map(|(new, old)| b.select(counts, new, old))
-                        .collect()
-                });
-                [
-                    vec![b.add(done, narrow.constant(batch))],
-                    advanced(indices, narrow.constant(batch)),
-                    state,
-                ]
-                .concat()
-            })
-        };
-        let all = [&[narrow.zero()], &starts[..], state].concat();
-        let all = match batch {
-            _ if may_repeat || batch == 1 => run(own, batch, &all),
-            _ => run(own, 1, &run(b.sub(own, narrow.constant(batch - 1)), batch, &all)),
-        };
-        all[1 + starts.len()..].to_vec()
     }
 
     /// The leader's value.
@@ -173,20 +102,19 @@ impl Rules for Team<'_> {
             self.meet();
         }
         let identity = accumulators.identity();
-        let is_leaf = tree.loops[band.loops[band.loops.len() - 1]].children().next().is_none();
-        let size = tree.instructions(index).len() * copier.lanes();
-        let batch = match size {
-            _ if !is_leaf || band.loops.len() > 1 => 1,
-            0..300 => 4,
-            300..600 => 2,
-            _ => 1,
+        let is_real = self.is_real.unwrap_or(Value::bool(true));
+        let share = Share {
+            tiler: &tiler,
+            first: self.gpu.id(Id::Thread, self.axis),
+            width: self.width.into(),
+            total: b.select(is_real, tiler.total(&band.order), Value::i64(0)),
         };
-        let own = self.split(
-            &tiler,
-            &identity.repeat(copier.lanes()),
-            batch,
-            self.width < WARP && self.axis == 0 && !writes,
-        );
+        let short = jam::for_short_rows(copier.analysis, band)
+            .filter(|_| self.width < WARP && self.axis == 0);
+        let own = match short {
+            Some(jam) => share.run_short(&identity, &jam),
+            None => share.run(&identity.repeat(copier.lanes()), writes),
+        };
         if writes {
             self.meet();
         }
@@ -231,11 +159,7 @@ pub fn run(
             let team = Team { is_real: Some(is_real), ..team };
             let left = Tiler { rules: &team, ..tiler }
                 .one(&point(b.select(is_real, number, place)), &state);
-            return left
-                .into_iter()
-                .zip(state)
-                .map(|(new, old)| b.select(is_real, new, old))
-                .collect();
+            return select_all(b, is_real, &left, &state);
         }
         b.choose(
             is_real,
@@ -244,9 +168,5 @@ pub fn run(
         )
     });
     // Every thread of a team has the same partial result, and it counts once.
-    state
-        .into_iter()
-        .zip(identity)
-        .map(|(own, none)| b.select(team.is_leader(), own, none))
-        .collect()
+    select_all(b, team.is_leader(), &state, &identity)
 }

@@ -1,7 +1,7 @@
 //! Bands: perfect, rectangular nests of parallel loops, whose iterations can run in any order.
 
-use gangway_llvm::Value;
-use gangway_middle::analysis::{self, Analysis, Assumption, Flow, Meaning, Node, Parallel};
+use gangway_llvm::{Block, Dominators, Value};
+use gangway_middle::analysis::{self, Access, Analysis, Assumption, Flow, Meaning, Node, Parallel};
 use gangway_middle::hint::{self, Hint};
 use indexmap::IndexSet;
 use std::collections::HashSet;
@@ -14,6 +14,61 @@ pub struct Band {
     pub order: Vec<usize>,
     /// That of the outermost loop, with the assumptions of all.
     pub parallel: Parallel,
+}
+
+impl Band {
+    pub fn innermost(&self) -> usize {
+        self.loops[self.loops.len() - 1]
+    }
+
+    /// Whether its iterations have loops of their own.
+    pub fn has_loops(&self, analysis: &Analysis) -> bool {
+        analysis.tree.loops[self.innermost()].children().next().is_some()
+    }
+
+    pub fn reduces(&self) -> bool {
+        self.parallel.carried.iter().any(|carried| carried.flow != Flow::Private)
+    }
+
+    /// The blocks that every iteration runs.
+    pub fn always_run(&self, analysis: &Analysis) -> HashSet<Block> {
+        let dominators = Dominators::new(analysis.function);
+        let latch = analysis.tree.counted(self.innermost()).latch;
+        let blocks = analysis.tree.loops[self.loops[0]].blocks.iter().copied();
+        blocks.filter(|block| dominators.dominates(*block, latch)).collect()
+    }
+
+    /// Whether a value follows from the indices by arithmetic alone.
+    pub fn follows_from_indices(&self, analysis: &Analysis, value: Value) -> bool {
+        let root = &analysis.tree.loops[self.loops[0]];
+        let mut inductions =
+            self.loops.iter().flat_map(|index| &analysis.tree.counted(*index).inductions);
+        match inductions.find(|induction| induction.phi == value) {
+            Some(induction) => !root.defines(induction.start) && !root.defines(induction.step),
+            None if !root.defines(value) => true,
+            None => {
+                !value.is_phi()
+                    && !value.may_read()
+                    && !value.is_call()
+                    && value
+                        .operands()
+                        .into_iter()
+                        .all(|it| self.follows_from_indices(analysis, it))
+            }
+        }
+    }
+
+    /// Whether a kernel can compute an access's address from an iteration's numbers alone.
+    pub fn can_compute(&self, analysis: &Analysis, access: &Access) -> bool {
+        let is_known = |symbol| match analysis.symbols.meaning(symbol) {
+            Meaning::Counter(index) => self.loops.contains(&index),
+            Meaning::Value { value, .. } => !analysis.tree.loops[self.loops[0]].defines(value),
+        };
+        access.is_exact
+            && !analysis.tree.loops[self.loops[0]].defines(access.base)
+            && !access.base.is_alloca()
+            && access.offset.symbols().all(is_known)
+    }
 }
 
 /// Finds the bands of one kernel.

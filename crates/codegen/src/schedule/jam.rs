@@ -27,8 +27,21 @@ impl Jam {
         self.factors.iter().find(|(at, _)| *at == position).map_or(1, |(_, factor)| *factor)
     }
 
+    /// For each of its loops, the position and how many iterations a lane is past the first.
+    pub fn steps(&self, mut lane: usize) -> impl Iterator<Item = (usize, i64)> {
+        self.factors.iter().map(move |(position, factor)| {
+            let steps = lane % *factor as usize;
+            lane /= *factor as usize;
+            (*position, steps as i64)
+        })
+    }
+
     /// `None` if the iterations might branch apart.
-    fn new(analysis: &Analysis, band: &Band, factors: Vec<(usize, u32)>) -> Option<Self> {
+    pub(super) fn new(
+        analysis: &Analysis,
+        band: &Band,
+        factors: Vec<(usize, u32)>,
+    ) -> Option<Self> {
         let (tree, root) = (&analysis.tree, band.loops[0]);
         let has_own_memory =
             analysis.scopes.values().flatten().any(|scope| tree.encloses(root, *scope));
@@ -49,9 +62,25 @@ impl Jam {
         let is_bands_test =
             |at: &Value| band.loops.iter().any(|index| tree.loops[*index].header == at.block());
         let stays_together = varying.iter().all(|at| !at.is_terminator() || is_bands_test(at));
-        let has_loops = tree.loops[band.loops[band.loops.len() - 1]].children().next().is_some();
+        let has_loops = band.has_loops(analysis);
         stays_together.then(|| Self { factors, varying: Rc::new(varying), has_loops })
     }
+}
+
+/// About the instructions of one iteration. Index arithmetic is mostly shared or folded away.
+pub fn size(analysis: &Analysis, band: &Band) -> usize {
+    let size = |at: Value| match at.callee() {
+        _ if has_no_effect(at) => 0,
+        Some(callee) if !callee.is_intrinsic() => 40,
+        _ if at.is(Opcode::LLVMSRem) || at.is(Opcode::LLVMSDiv) => 10,
+        _ => usize::from(
+            !at.is_offset()
+                && !at.is(Opcode::LLVMSExt)
+                && !at.is(Opcode::LLVMZExt)
+                && !at.is_terminator(),
+        ),
+    };
+    analysis.tree.instructions(band.loops[0]).into_iter().map(size).sum()
 }
 
 struct Body<'a> {
@@ -63,21 +92,12 @@ struct Body<'a> {
 
 impl<'a> Body<'a> {
     fn new(analysis: &'a Analysis, band: &'a Band) -> Self {
-        let innermost = &analysis.tree.loops[band.loops[band.loops.len() - 1]];
-        // Index arithmetic is mostly shared or folded away.
-        let size = |at: Value| match at.callee() {
-            _ if has_no_effect(at) => 0,
-            Some(callee) if !callee.is_intrinsic() => 40,
-            _ if at.is(Opcode::LLVMSRem) || at.is(Opcode::LLVMSDiv) => 10,
-            _ => usize::from(
-                !at.is_offset()
-                    && !at.is(Opcode::LLVMSExt)
-                    && !at.is(Opcode::LLVMZExt)
-                    && !at.is_terminator(),
-            ),
-        };
-        let instructions = analysis.tree.instructions(band.loops[0]).into_iter().map(size).sum();
-        Self { analysis, band, instructions, has_loops: innermost.children().next().is_some() }
+        Self {
+            analysis,
+            band,
+            instructions: size(analysis, band),
+            has_loops: band.has_loops(analysis),
+        }
     }
 
     /// Whether the loop at `position` is long enough for `factor` iterations at once.
@@ -194,6 +214,17 @@ pub fn for_teams(analysis: &Analysis, band: &Band) -> Jam {
     } else {
         Jam::default()
     }
+}
+
+/// For a thread of a narrow team: its iterations of a short loop that only reads.
+pub fn for_short_rows(analysis: &Analysis, band: &Band) -> Option<Jam> {
+    let body = Body::new(analysis, band);
+    let only_reads = |at: Value| !at.may_write() || has_no_effect(at);
+    let is_simple = band.loops.len() == 1
+        && !body.has_loops
+        && analysis.tree.instructions(band.loops[0]).into_iter().all(only_reads);
+    let factor = if body.instructions < 80 { 4 } else { 2 };
+    Jam::new(analysis, band, vec![(0, factor)]).filter(|_| is_simple && body.instructions < 200)
 }
 
 /// For a CPU thread whose loads run along the second closest loop: a cache line of each.

@@ -4,23 +4,6 @@ use super::band::Band;
 use gangway_llvm::Value;
 use gangway_middle::analysis::{Access, Analysis};
 
-/// Whether a value follows from the band's indices by arithmetic alone.
-fn follows_from_indices(analysis: &Analysis, band: &Band, value: Value) -> bool {
-    let root = &analysis.tree.loops[band.loops[0]];
-    let mut inductions =
-        band.loops.iter().flat_map(|index| &analysis.tree.counted(*index).inductions);
-    match inductions.find(|induction| induction.phi == value) {
-        Some(induction) => !root.defines(induction.start) && !root.defines(induction.step),
-        None if !root.defines(value) => true,
-        None => {
-            !value.is_phi()
-                && !value.may_read()
-                && !value.is_call()
-                && value.operands().into_iter().all(|it| follows_from_indices(analysis, band, it))
-        }
-    }
-}
-
 /// A position in the band's loops, and the loads that are contiguous along it and scattered along
 /// the closest loop. Each is made in every iteration, from memory that is `read_only`.
 pub fn find(
@@ -28,11 +11,11 @@ pub fn find(
     band: &Band,
     read_only: impl Fn(Value) -> bool,
 ) -> Option<(usize, Vec<Value>)> {
-    let innermost = *band.loops.last()?;
+    let innermost = band.innermost();
     let is_long = |position: usize| {
         analysis.tree.counted(band.loops[position]).trip.as_int().is_none_or(|trip| trip >= 32)
     };
-    if analysis.tree.loops[innermost].children().next().is_some() || !is_long(band.order[0]) {
+    if band.has_loops(analysis) || !is_long(band.order[0]) {
         return None;
     }
     let stride = |access: &Access, position: usize| {
@@ -47,7 +30,7 @@ pub fn find(
             && bytes.size() <= 16
             && stride(access, position).is_some_and(|stride| stride.unsigned_abs() == bytes.size())
             && stride(access, band.order[0]).is_none_or(|stride| stride.abs() >= 128)
-            && follows_from_indices(analysis, band, load.operand(0))
+            && band.follows_from_indices(analysis, load.operand(0))
     };
     let along = |position: &usize| {
         let loads = analysis

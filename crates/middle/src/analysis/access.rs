@@ -16,6 +16,8 @@ pub struct Access {
     pub base: Value,
     /// Bytes past `base`.
     pub offset: Polynomial,
+    /// Whether the offset is right even if the program's arithmetic wraps where it may.
+    pub is_exact: bool,
     /// `None` if a call may touch any part of the object.
     pub bytes: Option<Polynomial>,
     pub writes: bool,
@@ -93,7 +95,16 @@ impl Accesses {
             for (address, bytes, writes) in parts {
                 let (base, offset) = symbols.address(module, tree, address);
                 let within = tree.loop_of(instruction.block());
-                found.all.push(Access { instruction, within, base, offset, bytes, writes });
+                let is_exact = symbols.is_exact(tree, address, true);
+                found.all.push(Access {
+                    instruction,
+                    within,
+                    base,
+                    offset,
+                    is_exact,
+                    bytes,
+                    writes,
+                });
             }
         }
         found

@@ -44,6 +44,16 @@ impl Polynomial {
         self.symbols().next().is_none().then(|| self.0.values().sum())
     }
 
+    pub fn constant_term(&self) -> i64 {
+        self.0.get(&[][..]).copied().unwrap_or(0)
+    }
+
+    /// The terms that have a `wanted` symbol.
+    pub fn terms_with(&self, wanted: impl Fn(Symbol) -> bool) -> Self {
+        let terms = self.terms().filter(|(symbols, _)| symbols.iter().any(|it| wanted(*it)));
+        Self::from_terms(terms.map(|(symbols, coefficient)| (symbols.to_vec(), coefficient)))
+    }
+
     /// `(slope, rest)` such that this is `slope * symbol + rest`; `None` if it is not linear.
     pub fn split(&self, symbol: Symbol) -> Option<(Self, Self)> {
         let (mut slope, mut rest) = (Vec::new(), Vec::new());
@@ -56,6 +66,15 @@ impl Polynomial {
             }
         }
         Some((Self::from_terms(slope), Self::from_terms(rest)))
+    }
+
+    /// This with `symbol + by` in place of `symbol`.
+    pub fn shifted(&self, symbol: Symbol, by: i64) -> Self {
+        let factor = |it: &Symbol| &Self::symbol(*it) + &if *it == symbol { by } else { 0 }.into();
+        let term = |(symbols, coefficient): (&[Symbol], i64)| {
+            symbols.iter().fold(coefficient.into(), |product: Self, it| &product * &factor(it))
+        };
+        self.terms().map(term).fold(Self::default(), |sum, term| &sum + &term)
     }
 
     /// A small polynomial that differs from this one by a multiple of `modulus`.

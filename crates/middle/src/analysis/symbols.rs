@@ -24,6 +24,7 @@ pub enum Meaning {
 pub struct Symbols {
     meanings: IndexSet<Meaning>,
     known: HashMap<(Value, bool), Polynomial>,
+    exact: HashMap<(Value, bool), bool>,
     /// The dividend and the divisor of each symbol that is a remainder.
     pub remainders: HashMap<Symbol, [Polynomial; 2]>,
 }
@@ -41,12 +42,21 @@ impl Symbols {
         Self {
             meanings: (0..tree.loops.len()).map(Meaning::Counter).collect(),
             known: HashMap::new(),
+            exact: HashMap::new(),
             remainders: HashMap::new(),
         }
     }
 
     pub fn meaning(&self, symbol: Symbol) -> Meaning {
         self.meanings[symbol as usize]
+    }
+
+    /// The values that a polynomial has beside loop counters.
+    pub fn values_in<'a>(&'a self, polynomial: &'a Polynomial) -> impl Iterator<Item = Value> + 'a {
+        polynomial.symbols().filter_map(|symbol| match self.meaning(symbol) {
+            Meaning::Value { value, .. } => Some(value),
+            Meaning::Counter(_) => None,
+        })
     }
 
     pub fn opaque(&mut self, value: Value, signed: bool) -> Polynomial {
@@ -124,6 +134,39 @@ impl Symbols {
             offset = &offset + &(&self.integer(tree, index, true) * &scale.into());
         }
         (base, &offset + &constant.into())
+    }
+
+    /// Whether an address or an integer is sure to equal its polynomial, since the language or the
+    /// width of its arithmetic rules out wrapping.
+    pub fn is_exact(&mut self, tree: &LoopTree, value: Value, signed: bool) -> bool {
+        if let Some(known) = self.exact.get(&(value, signed)) {
+            return *known;
+        }
+        let is_whole = value.ty().is_pointer() || value.ty().bits() == 64;
+        let mut all =
+            |parts: Vec<Value>, signed| parts.into_iter().all(|it| self.is_exact(tree, it, signed));
+        let is_exact = match (induction_of(tree, value), value.opcode()) {
+            (Some((index, induction)), _) => {
+                let counted = tree.counted(index);
+                let is_tested = counted.inductions[0].phi == value
+                    && counted.span.is_some_and(|it| it.signed == signed);
+                let next = value
+                    .incoming_from(counted.latch)
+                    .filter(|it| it.is(Opcode::LLVMAdd) || it.is(Opcode::LLVMSub));
+                (is_whole || is_tested || (signed && next.is_some_and(|it| it.never_wraps(true))))
+                    && all(vec![induction.start], signed)
+                    && all(vec![induction.step], true)
+            }
+            (_, Some(Opcode::LLVMGetElementPtr)) => all(value.operands(), true),
+            (_, Some(Opcode::LLVMAdd | Opcode::LLVMSub | Opcode::LLVMMul | Opcode::LLVMShl)) => {
+                (is_whole || (signed && value.never_wraps(true))) && all(value.operands(), signed)
+            }
+            (_, Some(Opcode::LLVMSExt)) => (is_whole || signed) && all(value.operands(), true),
+            (_, Some(Opcode::LLVMZExt)) => all(value.operands(), false),
+            (_, opcode) => opcode != Some(Opcode::LLVMTrunc),
+        };
+        self.exact.insert((value, signed), is_exact);
+        is_exact
     }
 
     /// The number of a counted loop's last iteration; negative if it has none.

@@ -1,0 +1,219 @@
+//! The ways in which a band can lie on a GPU's threads, and which of them suit which launches.
+
+use super::band::{Band, stride_cost};
+use super::jam::{self, Jam};
+use super::{Structs, Wide, linear};
+use gangway_llvm::Value;
+use gangway_middle::analysis::{Analysis, Node};
+use gangway_middle::hint::Hint;
+use std::rc::Rc;
+
+pub const WARP: u32 = 32;
+const BLOCK: u32 = 256;
+/// The side of a tile that a block transposes, and the rows of threads that do it.
+pub const TILE: u32 = 32;
+pub const TILE_ROWS: u32 = 8;
+/// The side of a block whose columns are teams.
+pub const COLUMNS: u32 = 16;
+pub const STRUCTS_BLOCK: u32 = 128;
+/// More than a thread can have.
+const MOST_REGISTERS: u32 = 512;
+/// About the threads that keep a large card busy.
+const BUSY_THREADS: i64 = 32768;
+
+/// How a band lies on a GPU's threads.
+#[derive(Debug, Clone)]
+pub enum Mapping {
+    /// Each thread runs whole iterations.
+    Flat(Jam),
+    /// `width` threads share an iteration, and split the schedule's inner bands.
+    Teams { width: u32, jam: Jam },
+    /// A block's columns are the teams, so that neighbouring threads have neighbouring iterations
+    /// of the band and not of the inner ones.
+    Columns,
+    /// As `Flat`, but these loads go through a tile in shared memory.
+    Transposing(Vec<Value>),
+    /// As `Flat`, but a thread's iterations are neighbours and share aligned chunks of memory.
+    Wide(Rc<Wide>),
+    /// As `Flat`, but each warp moves these arrays through shared memory.
+    Structs(Vec<Structs>),
+}
+
+impl Mapping {
+    fn teams(width: u32) -> Self {
+        Self::Teams { width, jam: Jam::default() }
+    }
+
+    pub(super) fn wide(wide: Wide) -> (Suits, Self) {
+        let each = wide.jam.lanes() as i64 * wide.sweep.map_or(1, |(_, steps)| i64::from(steps));
+        let least_length = Some(i64::from(WARP * wide.width) * 3 / 4);
+        let suits =
+            Suits { least_rows: Some(BUSY_THREADS * each), least_length, ..Suits::default() };
+        (suits, Self::Wide(Rc::new(wide)))
+    }
+
+    pub(super) fn structs(arrays: Vec<Structs>) -> (Suits, Self) {
+        (
+            Suits { least_length: Some(STRUCTS_BLOCK.into()), ..Suits::default() },
+            Self::Structs(arrays),
+        )
+    }
+
+    pub fn jam(&self) -> Jam {
+        match self {
+            Self::Flat(jam) | Self::Teams { jam, .. } => jam.clone(),
+            Self::Wide(wide) => wide.jam.clone(),
+            Self::Columns | Self::Transposing(_) | Self::Structs(_) => Jam::default(),
+        }
+    }
+
+    /// The registers that a thread is to spend freely. Left alone, ptxas saves a few by making loads
+    /// wait for each other.
+    pub fn registers(&self, analysis: &Analysis, band: &Band) -> Option<u32> {
+        let reduces_stencil =
+            || band.loops.len() > 1 && band.reduces() && jam::size(analysis, band) < 40;
+        match self {
+            Self::Wide(wide) if wide.loads_first => Some(128),
+            Self::Teams { width: ..WARP, .. } => Some(MOST_REGISTERS),
+            Self::Flat(jam) if jam.lanes() > 1 && !jam.has_loops && reduces_stencil() => Some(64),
+            _ => None,
+        }
+    }
+
+    /// The iterations along the closest loop that its first threads leave out; see [`linear::lead`].
+    pub fn lead(&self, analysis: &Analysis, band: &Band) -> i64 {
+        let closest = band.order[0];
+        let is_long =
+            analysis.tree.counted(band.loops[closest]).trip.as_int().is_none_or(|trip| trip >= 64);
+        match self {
+            Self::Flat(jam) if is_long && jam.factor(closest) == 1 => {
+                linear::lead(analysis, band, WARP)
+            }
+            Self::Wide(wide) => wide.lead,
+            _ => 0,
+        }
+    }
+
+    /// Whether threads share iterations.
+    pub fn has_teams(&self) -> bool {
+        matches!(self, Self::Teams { .. } | Self::Columns)
+    }
+
+    /// The iterations of the loop at a position in the band that one thread or team runs at a time.
+    pub fn span(&self, band: &Band, position: usize) -> u32 {
+        match self {
+            Self::Wide(wide) => wide.span(position),
+            Self::Transposing(_) if position == band.order[1] => TILE / TILE_ROWS,
+            _ => self.jam().factor(position),
+        }
+    }
+}
+
+/// The launches that a mapping suits. A row is one iteration of the band.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Suits {
+    pub least_rows: Option<i64>,
+    pub most_rows: Option<i64>,
+    /// Of the closest loop's iterations.
+    pub least_length: Option<i64>,
+    /// Of the inner bands' iterations, if the host knows them.
+    pub least_inner: Option<i64>,
+    pub most_inner: Option<i64>,
+    /// It does not suit if the host cannot know them.
+    pub needs_inner: bool,
+}
+
+/// Whether every iteration of a band runs the same instructions, those of its inner bands aside.
+pub fn is_straight(analysis: &Analysis, band: &Band, inner: &[Band]) -> bool {
+    let found = &analysis.tree.loops[band.innermost()];
+    found.nodes[1..].iter().all(|node| match *node {
+        Node::Loop(index) => inner.iter().any(|band| band.loops[0] == index),
+        Node::Block(block) => {
+            let is_plain = |at: Value| !(at.may_write() && at.is_used()) || Hint::of(at).is_some();
+            block.successors().len() == 1 && block.instructions().into_iter().all(is_plain)
+        }
+    })
+}
+
+pub fn mappings(
+    analysis: &Analysis,
+    band: &Band,
+    inner: &[Band],
+    team_cost: f64,
+) -> Vec<(Suits, Mapping)> {
+    let root = band.loops[0];
+    let mut flat = vec![(Suits::default(), Mapping::Flat(jam::for_streaming(analysis, band)))];
+    let tile = jam::for_reuse(analysis, band, 2, [4, 4]);
+    if tile.lanes() > 1 {
+        let suits =
+            Suits { least_rows: Some(BUSY_THREADS * tile.lanes() as i64), ..Suits::default() };
+        flat.insert(0, (suits, Mapping::Flat(tile)));
+    }
+    if inner.is_empty() {
+        return flat;
+    }
+    let few_long_rows = Suits {
+        most_rows: Some(BUSY_THREADS / i64::from(WARP)),
+        least_inner: Some(BLOCK.into()),
+        ..Suits::default()
+    };
+    let mut long_rows = vec![(few_long_rows, Mapping::teams(BLOCK))];
+    let jam = jam::for_teams(analysis, band);
+    if jam.lanes() > 1 {
+        let least_rows = Some(BUSY_THREADS / i64::from(WARP) * jam.lanes() as i64);
+        let suits =
+            Suits { least_rows, least_inner: Some(1024), needs_inner: true, ..Suits::default() };
+        long_rows.push((suits, Mapping::Teams { width: WARP, jam }));
+    }
+    let gain = |own: &Band| {
+        let cost = |along: &Band| {
+            stride_cost(analysis, along.loops[along.order[0]], |within| {
+                analysis.tree.encloses(own.loops[0], within)
+            })
+        };
+        cost(band) - cost(own)
+    };
+    let flat_cost = stride_cost(analysis, band.loops[band.order[0]], |within| {
+        analysis.tree.encloses(root, within)
+    });
+    let prefers_teams = team_cost < flat_cost && inner.iter().map(gain).sum::<f64>() > 0.0;
+    let is_gangs = analysis.tree.loops[root].hint.as_ref().is_some_and(|hint| hint.over_gangs);
+    if !is_gangs && !prefers_teams {
+        let few_rows = Suits {
+            most_rows: Some(BUSY_THREADS / 2),
+            least_inner: Some(WARP.into()),
+            ..Suits::default()
+        };
+        let has_memory =
+            analysis.scopes.values().flatten().any(|scope| analysis.tree.encloses(root, *scope));
+        // Each value that a column reduces takes 4 KiB of shared memory.
+        let reduced: usize = inner.iter().map(|band| 2 * band.parallel.carried.len()).sum();
+        if has_memory || reduced > 8 || !is_straight(analysis, band, inner) {
+            return [long_rows, vec![(few_rows, Mapping::teams(WARP))], flat].concat();
+        }
+        // Rows that each read their own column gain nothing from a team's lockstep.
+        let streams = jam::streams(analysis, band);
+        long_rows.truncate(if streams { 1 } else { 2 });
+        // Teams in lockstep reuse more than a thread's own tile does.
+        if long_rows.len() > 1 {
+            flat.drain(..flat.len() - 1);
+        }
+        long_rows[0].0.most_rows = Some(BUSY_THREADS / i64::from(BLOCK));
+        let columns =
+            Suits { most_rows: Some(2 * BUSY_THREADS), least_inner: Some(64), ..Suits::default() };
+        return [long_rows, vec![(columns, Mapping::Columns)], flat].concat();
+    }
+    // Rows whose lengths come from memory are those of a sparse matrix or a graph, and short.
+    let is_loaded = |band: &Band| {
+        let last = analysis.last_iterations[band.loops[0]].as_ref();
+        last.is_some_and(|last| analysis.is_irregular(last, Some(root))) && !is_gangs
+    };
+    if inner.iter().all(is_loaded) {
+        let shortest = Suits { most_inner: Some(10), ..Suits::default() };
+        let short_rows = vec![(shortest, Mapping::teams(2)), (Suits::default(), Mapping::teams(8))];
+        return [long_rows, short_rows].concat();
+    }
+    let short_rows = Suits { most_inner: Some(8), ..Suits::default() };
+    let narrow = flat.pop().map(|(_, mapping)| (short_rows, mapping)).filter(|_| !is_gangs);
+    long_rows.into_iter().chain(narrow).chain([(Suits::default(), Mapping::teams(WARP))]).collect()
+}
