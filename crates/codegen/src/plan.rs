@@ -1,5 +1,7 @@
 //! Builds every form of a segment's kernel, and the records that launch them.
 
+pub mod facts;
+
 use crate::emit::accumulate::state_bytes;
 use crate::gpu::legality::Legality;
 use crate::gpu::{self, Target};
@@ -7,7 +9,7 @@ use crate::records::KernelRecord;
 use crate::schedule::{Jam, Mapping, Schedule, Suits};
 use crate::segment::Segment;
 use crate::{Options, cpu};
-use gangway_abi::{DeviceKind, Layout, kernel_flags};
+use gangway_abi::{DeviceKind, Layout, kernel_flags, profile};
 use gangway_llvm::{Function, Module, Value};
 use gangway_middle::analysis::Analysis;
 use gangway_middle::records;
@@ -180,10 +182,13 @@ impl<'a> Planner<'a> {
                     schedule.as_ref().is_some_and(|it| !merges(it) && is_uneven(analysis, it)),
                 ),
                 (kernel_flags::FIXED_BLOCK, block[0] != 0),
+                (profile::DESCRIBED, true),
+                (profile::DIRECT, facts::is_direct(analysis)),
             ];
+            let symbol = nvptx.as_ref().map_or(name.clone(), |kernel| kernel.function.name());
             let record = KernelRecord {
                 site: records::site(module, &segment.location, &analysis.info.function),
-                name: &nvptx.as_ref().map_or(name.clone(), |kernel| kernel.function.name()),
+                name: &format!("{symbol}\0{}", facts::of(module, analysis, segment, plan)),
                 missing_function: legality.missing.first().map(String::as_str),
                 cpu: &cpu,
                 emulator: emulator.as_ref().map(|kernel| kernel.function),

@@ -4,13 +4,14 @@
 //! until it calls code that might read a clock, do I/O or signal another thread.
 
 use gangway_abi::entry;
+use gangway_abi::profile::ANNOUNCE;
 use gangway_llvm::{Block, Builder, Function, Module, Opcode, Type, Value};
 use gangway_middle::library;
 use std::collections::HashSet;
 
 /// The runtime orders these with earlier work by itself.
-const ORDERED: [&str; 5] =
-    [entry::BEGIN, entry::OPERANDS, entry::WAIT, entry::END, entry::END_QUEUED];
+const ORDERED: [&str; 6] =
+    [ANNOUNCE, entry::BEGIN, entry::OPERANDS, entry::WAIT, entry::END, entry::END_QUEUED];
 
 struct Deferral<'a> {
     controls: &'a HashSet<Function>,

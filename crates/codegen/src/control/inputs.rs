@@ -219,6 +219,7 @@ impl Prologue<'_> {
                 .map(|ty| Value::i64(ty.size() as i64)),
             _ => None,
         };
+        let unused = crate::plan::facts::unused(self.analysis, pointer);
         let record = |bytes, action, flags| {
             OperandRecord::whole(&about.name, on_host.get(pointer), bytes, action, flags)
         };
@@ -230,7 +231,7 @@ impl Prologue<'_> {
         if let Some(size) = size.filter(|_| input.is_first_private) {
             return record(size, Action::Temporary, TO_DEVICE);
         } else if !footprint.is_followed || is_only_copied {
-            return record(zero, Action::Implicit, IF_PRESENT);
+            return record(zero, Action::Implicit, IF_PRESENT | unused);
         }
 
         let is_written = footprint.is_written && !about.is_const;
@@ -245,7 +246,7 @@ impl Prologue<'_> {
             _ => TO_DEVICE | if is_written { TO_HOST } else { 0 },
         };
         let hulls = self.hulls(on_host, &footprint);
-        let flags = if hulls.is_some() { flags | TOUCHED } else { flags };
+        let flags = unused | if hulls.is_some() { flags | TOUCHED } else { flags };
         let (low, high, is_safe) = match (hulls, size) {
             (Some([_, possible]), Some(size)) => {
                 let within = |end, otherwise| {

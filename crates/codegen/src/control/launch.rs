@@ -8,6 +8,7 @@ use crate::gpu;
 use crate::plan::Variant;
 use crate::schedule::{Band, COLUMNS, Mapping, Schedule};
 use crate::segment::{Segment, is_shared_field, shared_fields};
+use gangway_abi::profile::Estimate;
 use gangway_abi::{Launch, PRIVATE_SLOT, RESERVED_SLOTS, entry};
 use gangway_llvm::{Builder, Type, Value};
 use gangway_middle::analysis::Node;
@@ -20,7 +21,7 @@ const SLOW_INSTRUCTION: i64 = 20;
 
 impl Host<'_> {
     /// About how many iterations a loop of the segment has; at most, if that varies.
-    fn trip(&self, copier: &Copier, segment: &Segment, index: usize) -> Option<Value> {
+    pub(super) fn trip(&self, copier: &Copier, segment: &Segment, index: usize) -> Option<Value> {
         let (b, analysis) = (copier.b, copier.analysis);
         let found = &analysis.tree.loops[index];
         let trip = found.counted.as_ref()?.trip;
@@ -216,8 +217,11 @@ impl Host<'_> {
         }
         let (arguments, launch) = (
             b.local(Type::i64().array(words.len() as u64)),
-            b.local(Type::bytes(size_of::<Launch>() as u64)).aligned(8),
+            b.local(Type::bytes(size_of::<(Launch, Estimate)>() as u64)).aligned(8),
         );
+        for (at, value) in self.estimate(copier, segment).into_iter().enumerate() {
+            b.store(value, b.field(launch, size_of::<Launch>() + 8 * at));
+        }
         words
             .iter()
             .enumerate()

@@ -1,6 +1,7 @@
 //! A region's control function: the region's own code on the host, with launches in place of
 //! its segments.
 
+mod estimate;
 mod evaluate;
 mod guard;
 mod inputs;

@@ -11,7 +11,7 @@ mod sums;
 mod transposed;
 mod wide;
 
-pub use band::{Band, Finder};
+pub use band::{Band, Finder, following, following_index, weight};
 pub use batches::Batch;
 pub use jam::Jam;
 pub use mapping::{COLUMNS, Mapping, STRUCTS_BLOCK, Suits, TILE, TILE_ROWS, WARP, is_straight};
@@ -20,7 +20,7 @@ pub use structs::Structs;
 pub use sums::{TALLY_BYTES, Tally};
 pub use wide::{Chunk, Stream, Wide};
 
-use band::{stride_cost, weight};
+use band::stride_cost;
 use gangway_llvm::{Opcode, Value};
 use gangway_middle::analysis::{Analysis, Assumption};
 use gangway_middle::hint::Hint;
