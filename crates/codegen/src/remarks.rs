@@ -161,7 +161,14 @@ pub fn describe(analysis: &Analysis, segments: &[Segment], diagnostics: &mut Vec
         };
         let text = match (texts.get(&index), analysis.verdict(index)) {
             (Some(parts), _) => parts.join(", "),
-            (None, Err(reason)) => format!("sequential: {reason}"),
+            (None, Err(reason)) => {
+                let mut batches =
+                    segments.iter().flat_map(|it| &it.schedule).flat_map(|it| &it.batches);
+                let own = batches.find(|batch| batch.band.loops[0] == index);
+                let ahead =
+                    own.map(|batch| format!("; loads made {} iterations at a time", batch.size));
+                format!("sequential: {reason}{}", ahead.unwrap_or_default())
+            }
             (None, Ok(_))
                 if found.hint.as_ref().is_some_and(|hint| hint.levels.gang)
                     && is_among_gangs(index) =>

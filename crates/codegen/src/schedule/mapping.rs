@@ -94,6 +94,15 @@ impl Mapping {
         }
     }
 
+    /// Whether an access goes through shared memory, so that its strides do not matter.
+    pub fn stages(&self, access: Value) -> bool {
+        match self {
+            Self::Transposing(loads) => loads.contains(&access),
+            Self::Structs(arrays) => arrays.iter().any(|it| it.accesses.contains_key(&access)),
+            _ => false,
+        }
+    }
+
     /// Whether threads share iterations.
     pub fn has_teams(&self) -> bool {
         matches!(self, Self::Teams { .. } | Self::Columns)

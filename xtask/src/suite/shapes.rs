@@ -1,0 +1,165 @@
+//! Random nests of the shapes that have GPU schedules of their own: stencils, structs, scattered
+//! sums, sparse rows and recurrences. They are large enough to get those schedules.
+//!
+//! `tests/support/shapes.h` has the arrays and the comparison. Every value is a small whole number,
+//! so any legal schedule gives the serial result exactly.
+
+use super::nests::{one_in, pick, with_and_without_directives};
+use fastrand::Rng;
+
+const TYPES: [&str; 6] = ["float", "float", "double", "double", "int", "short"];
+const MOST_FIELDS: u32 = 12;
+const ACC_LOOP: &str = "#pragma acc parallel loop reduction(+: sum)";
+
+/// A nest over arrays `a`, `b` and `c` of `T`, and the sizes `n`, `m` and `l` to try it at.
+struct Shape {
+    element: String,
+    lines: Vec<String>,
+    sizes: Vec<[i32; 3]>,
+    /// The elements that each array needs at a size.
+    length: fn([i32; 3]) -> i32,
+}
+
+pub fn program(seed: u64) -> String {
+    let mut random = Rng::with_seed(seed);
+    let mut text = format!("/* Generated from seed {seed}. */\n#include \"shapes.h\"\n");
+    let mut calls = String::new();
+    let kinds = [stencil, stencil, stencil, stencil, structs, structs, scatter, rows, recurrence];
+    for (number, kind) in kinds.into_iter().enumerate() {
+        let Shape { element, lines, sizes, length } = kind(&mut random);
+        let first = [format!("BEGIN({element});")];
+        let lines = [&first[..], &lines, &["return sum;".into()]].concat();
+        text += &with_and_without_directives("double", number, &lines);
+        for (rank, [n, m, l]) in sizes.into_iter().enumerate() {
+            // The first size is tried on aligned arrays.
+            let skew = if rank == 0 { 0 } else { random.u32(..3) };
+            calls += &format!(
+                "  COMPARE({number}, {element}, {n}, {m}, {l}, {}, {skew});\n",
+                length([n, m, l])
+            );
+        }
+    }
+    text + &format!("\nint main(void) {{\n{calls}}}\n")
+}
+
+fn stencil(random: &mut Rng) -> Shape {
+    let (depth, radius) = (random.usize(1..=3), random.i32(1..=4));
+    let loops = &[("k", "l"), ("j", "m"), ("i", "n")][3 - depth..];
+    let at = |array: &str, moves: &[i32]| {
+        let inward = |outer, ((index, extent), by): (&(&str, &str), &i32)| {
+            format!("({outer}) * {extent} + {index} + {by}")
+        };
+        format!("{array}[{}]", loops.iter().zip(moves).fold("0".to_owned(), inward))
+    };
+    let mut lines = vec![format!("{ACC_LOOP} collapse({depth})")];
+    for (index, extent) in loops {
+        let [low, high] = [(); 2].map(|()| radius + random.i32(0..3));
+        lines.push(format!("for (int {index} = {low}; {index} < {extent} - {high}; {index}++)"));
+    }
+    let mut taps = vec![at("b", &[0; 3]), at("b", &[0, 0, 1][3 - depth..])];
+    for _ in 0..random.u32(1..14) {
+        let axis = random.usize(..depth + 1);
+        let by =
+            |along| if along == axis || axis == depth { random.i32(-radius..=radius) } else { 0 };
+        let moves: Vec<_> = (0..depth).map(by).collect();
+        let array = pick(random, &["b", "b", "b", "c"]);
+        taps.push(format!("{} * {}", pick(random, &["1", "2", "c[3]"]), at(array, &moves)));
+    }
+    let extra = if one_in(random, 3) { " + i % 3" } else { "" };
+    lines.push(format!("{{ T value = {}{extra};", taps.join(" + ")));
+    lines.push(format!("{} {} value;", at("a", &[0; 3]), pick(random, &["=", "=", "+="])));
+    lines.push(if one_in(random, 3) { "sum += value; }" } else { "}" }.into());
+    let [n, m, l] = [[140_000, 1, 1], [1500, 1500, 1], [160, 176, 176]][depth - 1];
+    let [m, l] = [m, l].map(|extent| if extent > 1 { extent + random.i32(0..8) } else { 1 });
+    let sizes = vec![[n + 4 * random.i32(0..8), m, l], [n + random.i32(0..4), m, l]];
+    Shape { element: pick(random, &TYPES).into(), lines, sizes, length: |[n, m, l]| n * m * l }
+}
+
+fn structs(random: &mut Rng) -> Shape {
+    let fields = random.u32(2..=MOST_FIELDS);
+    let field = |array: &str, random: &mut Rng| {
+        format!("{array}[(j * n + i) * {fields} + {}]", random.u32(..fields))
+    };
+    let mut lines = vec![format!("{ACC_LOOP} collapse(2)")];
+    lines.push(format!(
+        "for (int j = 0; j < m; j++) for (int i = {}; i < n; i++) {{",
+        random.u32(..3)
+    ));
+    for _ in 0..fields + random.u32(..4) {
+        let [target, source] = ["a", pick(random, &["a", "b"])].map(|array| field(array, random));
+        lines.push(match random.u32(..6) {
+            0 => format!("if ({source} > 3) {target} = 7;"),
+            1 => format!("sum += {source};"),
+            2 => format!("{target} = {source} + 1;"),
+            _ => format!("{target} += {source};"),
+        });
+    }
+    lines.push("}".into());
+    let sizes = (0..3).map(|_| [random.i32(100..700), random.i32(1..4), 1]).collect();
+    Shape {
+        element: pick(random, &TYPES[..5]).into(),
+        lines,
+        sizes,
+        length: |[n, m, _]| n * m * MOST_FIELDS as i32,
+    }
+}
+
+fn scatter(random: &mut Rng) -> Shape {
+    let run = pick(random, &[1, 3, 40, 1000]);
+    let mut lines = vec![ACC_LOOP.into(), "for (int i = 0; i < n; i++) {".into()];
+    lines.push(format!("int cell = i / {run} % m + (b[i] == 0);"));
+    for _ in 0..random.u32(1..=4) {
+        lines.extend(one_in(random, 6).then(|| "if (b[i] > 1)".into()));
+        lines.push("#pragma acc atomic update".into());
+        lines.push(format!(
+            "a[cell + {}] += c[i];",
+            pick(random, &["0", "1", "m", "m + 1", "(int)c[i]"])
+        ));
+    }
+    lines.push("}".into());
+    let sizes = vec![[131_072 + random.i32(0..1000), 5000, 1], [random.i32(1..3000), 7, 1]];
+    Shape {
+        element: pick(random, &TYPES[..5]).into(),
+        lines,
+        sizes,
+        length: |[n, m, _]| n + 2 * m + 16,
+    }
+}
+
+fn rows(random: &mut Rng) -> Shape {
+    let lines = [
+        ACC_LOOP.into(),
+        "for (int i = 0; i < n; i++) { T row = 0;".into(),
+        "#pragma acc loop reduction(+: row)".into(),
+        format!(
+            "for ({} k = i * m + b[i]; k < (i + 1) * m + b[i + 1]; k++)",
+            pick(random, &["int", "long"])
+        ),
+        "row += c[k] * b[(int)c[k + 1]];".into(),
+        "a[i] = row; }".into(),
+    ];
+    let sizes = [1, 6, 45].map(|length| [random.i32(1100..1300), length, 1]).into();
+    Shape { element: "int".into(), lines: lines.into(), sizes, length: |[n, m, _]| n * m + 16 }
+}
+
+fn recurrence(random: &mut Rng) -> Shape {
+    let header = pick(
+        random,
+        &["int k = 1; k < m; k++", "int k = m - 1; k > 0; k--", "int k = 1; k < m; k += 2"],
+    );
+    let lines = [
+        ACC_LOOP.into(),
+        "for (int i = 0; i < n; i++) { T last = c[i];".into(),
+        format!("for ({header}) {{"),
+        "last = b[k * n + i] - last + c[(k - 1) * n + i];".into(),
+        pick(random, &["a[k * n + i] = last;", "if (last > 2) a[k * n + i] += last;"]).into(),
+        "} sum += last; }".into(),
+    ];
+    let sizes = (0..3).map(|_| [random.i32(1..300), random.i32(1..40), 1]).collect();
+    Shape {
+        element: pick(random, &TYPES).into(),
+        lines: lines.into(),
+        sizes,
+        length: |[n, m, _]| n * m,
+    }
+}
