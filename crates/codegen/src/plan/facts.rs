@@ -78,7 +78,7 @@ impl Kernel<'_> {
     }
 
     fn split_bands(&self) -> &[Band] {
-        let is_split = matches!(self.mapping, Mapping::Teams { .. } | Mapping::Columns);
+        let is_split = self.mapping.has_teams();
         if is_split { &self.schedule.inner } else { &[] }
     }
 
@@ -95,7 +95,7 @@ impl Kernel<'_> {
 
     fn uncoalesced(&self) -> Vec<Json> {
         let analysis = self.analysis;
-        let is_staged = |access: &Access| matches!(self.mapping, Mapping::Transposing(loads) if loads.contains(&access.instruction));
+        let is_staged = |access: &Access| self.mapping.stages(access.instruction);
         let shared: Vec<_> = (analysis.accesses_in(self.root()))
             .filter(|it| {
                 !it.base.is_alloca() && !it.base.is_constant() && Hint::of(it.base).is_none()
