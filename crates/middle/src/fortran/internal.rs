@@ -84,7 +84,14 @@ pub fn inline(module: &Module, site: &Site) -> Vec<Diagnostic> {
         {
             records.extend(host_record(call, callee).filter(|record| !records.contains(record)));
             super::callees::name_variables(callee);
-            call.inline();
+            // Its dummy arguments' declarations would make the actual ones the region's own.
+            let copy = callee.duplicate();
+            copy.drop_debug_variables();
+            call.replace_operand(*callee, *copy);
+            if !call.inline() {
+                call.replace_operand(*copy, *callee);
+            }
+            copy.delete();
         }
     }
     let inside: HashSet<_> = site.instructions().into_iter().collect();

@@ -51,6 +51,7 @@ pub fn normalise(module: &Module, unit: &Unit, diagnostics: &mut Vec<Diagnostic>
         [fortran_marker::BEGIN, fortran_marker::ATOMIC].map(|name| calls_of(module, name));
     let marked: IndexSet<_> =
         markers.concat().into_iter().map(|call| call.block().function()).collect();
+    module.functions().into_iter().for_each(|function| zero_unset_variables(module, function));
     internal::protect_directives(module);
     openmp::use_c_names(module);
     openmp::state_requirements(module, unit);
@@ -113,6 +114,17 @@ fn convert<'u>(
         scope::compute_addresses_at_uses(module, site, &variables.pointers());
     }
     sites
+}
+
+/// Old programs read variables that no statement sets, and get zero from compilers that keep them
+/// in static memory. LLVM would take each use for whatever value suits it.
+fn zero_unset_variables(module: &Module, function: Function) {
+    for local in function.instructions().into_iter().filter(|at| at.is_alloca() && at.is_used()) {
+        let ty = local.allocated_type();
+        if ty.is_scalar() && local.users().iter().all(|user| user.is_load()) {
+            Builder::after(module, local).store(ty.zero(), local);
+        }
+    }
 }
 
 /// Puts Flang's descriptors and counters in registers, and leaves the user's variables in memory,
