@@ -39,6 +39,14 @@ module gangway_markers
     pure subroutine gangway_mark_exclusive() bind(c, name="__gangway_mark_exclusive")
     end subroutine
 
+    pure integer(4) function gangway_mark_thread_count(wanted, limit) bind(c, name="__gangway_mark_thread_count")
+      integer(4), value :: wanted, limit
+    end function
+
+    pure subroutine gangway_mark_thread(number, count) bind(c, name="__gangway_mark_thread")
+      integer(4), value :: number, count
+    end subroutine
+
     subroutine gangway_mark_nowait(has_dependences) bind(c, name="__gangway_mark_nowait")
       integer(4), value :: has_dependences
     end subroutine

@@ -42,9 +42,9 @@ program main
   a = [(i, i=1, n)]
   count = 0
   all_even = .true.
-  !$OMP TARGET TEAMS DISTRIBUTE PARALLELDO SIMD MAP(TO: a) & !//~ info: gang
+  !$OMP TARGET TEAMS DISTRIBUTE PARALLELDO SIMD MAP(TO: a) &
   !$OMP& REDUCTION(total: count) REDUCTION(.and.: all_even)
-  do i = 1, n
+  do i = 1, n !//~ info: gang, vector
     count = count + int(a(i))
     all_even = all_even .and. mod(int(a(i)), 2) == 0
   end do
@@ -110,6 +110,15 @@ program main
   !$omp end teams
   !$omp end target
   call expect(all(teams == 4), 'teams')
+
+  count = 0
+  !$omp target teams num_teams(2) thread_limit(5) reduction(+: count)
+  !$omp parallel private(k) reduction(+: count)
+  k = omp_get_thread_num()
+  count = count + 2**k
+  !$omp end parallel
+  !$omp end target teams
+  call expect(count == merge(62, 2, has_memory), 'threads')
 
   count = 0
   highest = 0

@@ -38,6 +38,13 @@ impl Function {
         !ffi!(LLVMGetEnumAttributeAtIndex(self.0.0, index as u32 + 1, kind)).is_null()
     }
 
+    pub fn dereferenceable_bytes(self, index: usize) -> Option<u64> {
+        let name = "dereferenceable";
+        let kind = ffi!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+        let attribute = ffi!(LLVMGetEnumAttributeAtIndex(self.0.0, index as u32 + 1, kind));
+        (!attribute.is_null()).then(|| ffi!(LLVMGetEnumAttributeValue(attribute)))
+    }
+
     pub fn remove_parameter_attribute(self, index: usize, name: &str) {
         let kind = ffi!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
         ffi!(LLVMRemoveEnumAttributeAtIndex(self.0.0, index as u32 + 1, kind));

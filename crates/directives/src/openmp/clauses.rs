@@ -30,6 +30,8 @@ pub struct Clauses {
     pub condition: Option<Expression>,
     /// The `if` clause has no modifier, so it covers every leaf.
     pub condition_covers_all: bool,
+    /// An `if` clause applies to `parallel`.
+    pub may_be_serial: bool,
     pub device: Option<Expression>,
     pub num_teams: Option<Expression>,
     pub num_threads: Option<Expression>,
@@ -243,6 +245,7 @@ impl Reader<'_> {
                     Some((modifier, condition)) => (modifier.peek(), condition),
                     None => ("", inside),
                 };
+                all.may_be_serial |= matches!(modifier, "" | "parallel");
                 if self.first.uses_device() && matches!(modifier, "" | "target") {
                     if all.condition.replace(condition.expression()).is_some() {
                         return Err(inside.error(

@@ -246,7 +246,15 @@ pub fn looping(directive: &Directive, around: Surroundings) -> (Plan, Nest) {
     (plan, Nest { depth, clause: "collapse", force: true })
 }
 
-/// What `-Minfo` says of a directive itself.
+/// The loop construct around the loop over a block's threads.
+pub fn over_threads(parallel: &Directive) -> Plan {
+    let mut leaves = parallel.leaves.clone();
+    leaves.push(Leaf::For);
+    let around = Surroundings { counts_teams: true, ..Surroundings::default() };
+    looping(&Directive { leaves, ..parallel.clone() }, around).0
+}
+
+/// What `-Minfo` says of a directive that is no loop over threads.
 pub fn remark(directive: &Directive) -> Option<Diagnostic> {
     let text = "parallel: one thread of each team runs the block, and its loops are shared out";
     (directive.has(Leaf::Parallel) && !directive.takes_loop())

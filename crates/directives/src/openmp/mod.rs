@@ -31,6 +31,14 @@ pub const EXCLUSIVE: &str = "__gangway_mark_exclusive";
 /// `void (int has_dependences)`: a front end calls it just after a device construct with `nowait`.
 pub const NOWAIT: &str = "__gangway_mark_nowait";
 
+/// `int (int wanted, int limit)`: how many iterations the loop over a block's threads has.
+pub const THREAD_COUNT: &str = "__gangway_mark_thread_count";
+/// `void (int number, int count)` starts an iteration of that loop. With two zeros it ends one.
+pub const THREAD: &str = "__gangway_mark_thread";
+/// The most threads in a team on a device with its own memory, and how many a block gets unasked.
+pub const MOST_THREADS: i32 = 1024;
+pub const USUAL_THREADS: i32 = 128;
+
 /// The routines whose answers in a region the host works out before it starts.
 pub const ASKED_OF_HOST: [&str; 4] = [
     "omp_get_device_num",
@@ -38,6 +46,7 @@ pub const ASKED_OF_HOST: [&str; 4] = [
     "omp_get_initial_device",
     "omp_get_default_device",
 ];
+pub const ABOUT_THREAD: &str = "omp_get_thread_num";
 /// The routines with which a region tells its teams apart.
 pub const ABOUT_TEAMS: [&str; 2] = ["omp_get_team_num", "omp_get_num_teams"];
 

@@ -42,6 +42,20 @@ impl Directive {
         Some(Diagnostic::error(&self.location, message).with_hint(hint))
     }
 
+    /// Whether it is a `parallel` block whose threads can be the iterations of a loop. Its statement
+    /// asks for the thread's number, and `inner` are the first leaves of the directives in that.
+    pub fn has_separate_threads(
+        &self,
+        outer: &[Directive],
+        mut inner: impl Iterator<Item = Leaf>,
+    ) -> bool {
+        self.leaves.last() == Some(&Leaf::Parallel)
+            && (self.has(Leaf::Target) || Context::within(outer).in_target)
+            && !Context::within(outer).in_parallel
+            && !self.clauses.may_be_serial
+            && inner.all(|leaf| leaf == Leaf::Atomic)
+    }
+
     /// The reductions of the blocks around a loop directive that its loop takes part in.
     pub fn inherited_reductions(
         &self,

@@ -11,7 +11,7 @@ use super::types::{self, Type};
 use gangway_directives::diagnostic::Location;
 use gangway_directives::directive::{Count, Dimension, Expression, Plan, Value, Variable};
 use gangway_directives::marker::{BEGIN, END, END_SCOPE, OPERAND, SECTION, VALUE};
-use gangway_directives::openmp::{EXCLUSIVE, NOWAIT};
+use gangway_directives::openmp::{EXCLUSIVE, NOWAIT, THREAD, THREAD_COUNT};
 use gangway_directives::unit::{Kind, Role};
 
 /// How many array dimensions C's type codes see through. Each costs compile time, and only a
@@ -30,13 +30,15 @@ pub fn prelude(language: Language) -> String {
         (BEGIN, "int".to_owned()),
         (END, "int".to_owned()),
         (END_SCOPE, "int *".to_owned()),
+        (EXCLUSIVE, "void".to_owned()),
+        (NOWAIT, "int".to_owned()),
+        (THREAD, "int, int".to_owned()),
     ];
     let declare = |(name, parameters)| {
         format!("{linkage}void {name}({parameters}) __attribute__((__nothrow__));\n")
     };
     let openmp = format!(
-        "{linkage}void {EXCLUSIVE}(void) __attribute__((__nothrow__));\n\
-         {linkage}void {NOWAIT}(int) __attribute__((__nothrow__));\n\
+        "{linkage}int {THREAD_COUNT}(int, int) __attribute__((__nothrow__));\n\
          {linkage}void __gangway_require_shared_memory(void);\n\
          {linkage}int __gangway_device_number(long long);\n"
     );

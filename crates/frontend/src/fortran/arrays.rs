@@ -63,7 +63,23 @@ impl Rewriter<'_> {
                 statement = respell(&statement, spelling);
             }
         }
-        if statement != line.text {
+        // An associate name is not allocatable, so Flang assigns to it without its library.
+        let is_scalar = found
+            .last()
+            .is_some_and(|it| is_whole && it.symbol.has("allocatable") && it.symbol.rank() == 0);
+        let (guard, own) = text::cut_guard(&statement)
+            .filter(|_| action != line.squeezed)
+            .unwrap_or(("if (.true.)", &statement));
+        if let Some((variable, value)) = text::split_once(own, "=").filter(|_| is_scalar) {
+            let statements = [
+                format!("{guard} then"),
+                format!("associate (gangway_scalar => {variable})"),
+                format!("gangway_scalar = {value}"),
+                "end associate".to_owned(),
+                "end if".to_owned(),
+            ];
+            self.edits.replace(at, statements.to_vec());
+        } else if statement != line.text {
             self.edits.replace(at, vec![statement]);
         }
     }

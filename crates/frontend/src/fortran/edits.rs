@@ -51,7 +51,7 @@ impl Edits {
         self.after_loop.entry(line).or_default().splice(0..0, statements);
     }
 
-    /// As [`Self::follow_loop`], for a statement that ends no loop.
+    /// As [`Self::follow_loop`], for a statement, and inside any loop that it ends.
     pub fn follow_line(&mut self, line: usize, statements: Vec<String>) {
         self.after_line.entry(line).or_default().splice(0..0, statements);
     }
@@ -112,11 +112,9 @@ impl Edits {
                     continue;
                 }
             };
-            let closing = loops
-                .iter()
-                .rev()
-                .flat_map(|it| [self.endings.get(it), self.after_loop.get(it)])
-                .chain([self.after_line.get(&index)]);
+            let closing =
+                loops.iter().rev().flat_map(|it| [self.endings.get(it), self.after_loop.get(it)]);
+            let closing = [self.after_line.get(&index)].into_iter().chain(closing);
             let mut label = line.label;
             for text in own.iter().chain(closing.flatten().flatten()) {
                 out.statement(&line.location, label.take(), text);

@@ -33,8 +33,9 @@ pub fn bitcode_flags() -> Vec<&'static str> {
     flags.split_whitespace().collect()
 }
 
-/// The version of OpenMP whose clauses Flang is to accept on the host.
-pub const OPENMP_VERSION: &str = "-fopenmp-version=52";
+/// The version of OpenMP whose clauses Flang is to accept on the host. From 5.2 on it refuses
+/// older spellings.
+pub const OPENMP_VERSION: &str = "-fopenmp-version=51";
 
 /// Takes out of Flang's messages what it says of every file at [`OPENMP_VERSION`], and no flag
 /// turns off. A construct that it lacks gets an error of its own.
@@ -67,9 +68,8 @@ pub enum Outcome {
 pub fn may_need_rewriting(source: &[u8]) -> bool {
     let mut letters = source.to_ascii_lowercase();
     letters.retain(|byte| !byte.is_ascii_whitespace());
-    let has = |sign: &str| memchr::memmem::find(&letters, sign.as_bytes()).is_some();
-    ["$acc", "include", "allocate", "concurrent"].into_iter().any(has)
-        || (has("$omp") && (has("target") || has("requires")))
+    let signs = ["$acc", "$omp", "include", "allocate", "concurrent"];
+    signs.iter().any(|sign| memchr::memmem::find(&letters, sign.as_bytes()).is_some())
 }
 
 pub fn rewrite(

@@ -135,7 +135,7 @@ impl Descriptor {
 }
 
 /// Each number of a descriptor: its indices in the struct, and its offset.
-fn leaves(ty: Type) -> Vec<(Vec<u32>, usize)> {
+pub fn leaves(ty: Type) -> Vec<(Vec<u32>, usize)> {
     let header =
         (0..).zip([0, 8, 16, 20, 21, 22, 23]).map(|(member, offset)| (vec![member], offset));
     let dimensions =

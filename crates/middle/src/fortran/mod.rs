@@ -11,6 +11,7 @@ mod internal;
 mod intrinsics;
 mod openmp;
 mod operands;
+mod outlined;
 mod output;
 mod scope;
 mod site;
@@ -34,6 +35,8 @@ use variables::Variables;
 /// After the runtime's own constructors.
 const DECLARE_PRIORITY: i32 = 65_535;
 
+const GROW_STACK: &str = "__gangway_fortran_grow_stack";
+
 fn is_flangs(module: &Module) -> bool {
     module.source_file() == "FIRModule"
 }
@@ -52,9 +55,17 @@ pub fn normalise(module: &Module, unit: &Unit, diagnostics: &mut Vec<Diagnostic>
     let marked: IndexSet<_> =
         markers.concat().into_iter().map(|call| call.block().function()).collect();
     module.functions().into_iter().for_each(|function| zero_unset_variables(module, function));
+    module.add_constructor(
+        module.declare(GROW_STACK, Type::function(Type::void(), &[])),
+        DECLARE_PRIORITY,
+    );
     internal::protect_directives(module);
     openmp::use_c_names(module);
     openmp::state_requirements(module, unit);
+    let mut rebuilt = HashSet::new();
+    marked
+        .iter()
+        .for_each(|function| outlined::rebuild_descriptors(module, *function, &mut rebuilt));
     let mut sites = Vec::new();
     for function in marked {
         sites.extend(convert(module, function, unit, diagnostics));

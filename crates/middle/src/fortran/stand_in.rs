@@ -1,9 +1,12 @@
 //! Lowering knows a variable by its `alloca`. An argument, an allocatable array or a member of a
 //! COMMON block has none, so it gets one that stands in for it until its regions are outlined.
 
+use crate::openmp::state_target_size;
+use crate::region::{CONTROL_FIXED, Region};
 use gangway_llvm::{Builder, Function, Module, Type, Value};
 
 const LINK: &str = "gangway.fortran.stand_in";
+const TARGET: &str = "gangway.fortran.target";
 const SIZE: &str = "gangway.fortran.size";
 
 #[derive(Clone, Copy)]
@@ -42,8 +45,35 @@ fn load_instead(module: &Module, placeholder: Value, slot: Value) {
     placeholder.erase();
 }
 
+/// Returns where each construct stores the size of what a pointer variable points to.
+pub fn target_size(b: &Builder, pointer: Value) -> Value {
+    let bytes = b.local(Type::i64());
+    b.call_named(TARGET, Type::void(), &[pointer, bytes]);
+    bytes
+}
+
+fn pass_target_sizes(module: &Module) {
+    let links = super::calls_of(module, TARGET);
+    for region in Region::all(module) {
+        for call in super::calls_of(module, &region.info.control) {
+            for (capture, parameter) in region.body.parameters().into_iter().enumerate() {
+                let link = links
+                    .iter()
+                    .find(|it| it.operand(0) == call.operand(CONTROL_FIXED + 2 * capture));
+                if let Some(link) = link.filter(|_| parameter.users().iter().all(|it| it.is_load()))
+                {
+                    let bytes = Builder::before(module, call).load(Type::i64(), link.operand(1));
+                    state_target_size(&region, call, capture, bytes);
+                }
+            }
+        }
+    }
+    links.into_iter().for_each(Value::erase);
+}
+
 /// Puts the real addresses and sizes in the stand-ins' places.
 pub fn resolve(module: &Module) {
+    pass_target_sizes(module);
     for link in super::calls_of(module, LINK) {
         let [variable, address, bytes] = [0, 1, 2].map(|argument| link.operand(argument));
         let size = variable.operand(0);

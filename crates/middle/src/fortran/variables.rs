@@ -2,7 +2,7 @@
 
 use super::descriptor::{self, Descriptor, ELEMENT_BYTES_MEMBER};
 use super::site::{Site, integer};
-use super::stand_in::StandIn;
+use super::stand_in::{self, StandIn};
 use super::trace::{self, Path, Traced};
 use super::versions::usually;
 use gangway_directives::fortran_marker::flags::*;
@@ -23,6 +23,8 @@ pub struct Variable {
     pub form: Form,
     /// Holds how far its first element lies above its lowest, as it does if a stride is negative.
     pub shift: Value,
+    /// For a pointer variable, holds its target's size.
+    target_bytes: Option<Value>,
     /// For a member of a COMMON block.
     bytes: Option<i64>,
 }
@@ -152,6 +154,12 @@ impl<'m> Variables<'m> {
             b.select(is_there, below, Value::i64(0))
         };
         b.store(shift, self.all[variable].shift);
+        if let Some(slot) = self.all[variable].target_bytes {
+            // An assumed size is -1.
+            let last = whole.dimensions().last().map_or(Value::i64(0), |[extent, _]| *extent);
+            let is_known = b.and(b.at_most(Value::i64(0), last), b.equal(below, Value::i64(0)));
+            b.store(b.select(b.and(is_there, is_known), bytes, Value::i64(0)), slot);
+        }
         match (self.all[variable].form, number) {
             (Form::Pointer(pointer), _) => _ = b.store(whole.base(), pointer),
             // A region reads its scalars whether or not it uses them.
@@ -199,7 +207,18 @@ impl<'m> Variables<'m> {
         } else {
             Form::Whole(StandIn::new(self.module, b.function(), name, number))
         };
-        self.all.push(Variable { path: path.clone(), form, shift: b.local(Type::i64()), bytes });
+        let target_bytes = if let Form::Pointer(pointer) = form {
+            Some(stand_in::target_size(&b, pointer))
+        } else {
+            None
+        };
+        self.all.push(Variable {
+            path: path.clone(),
+            form,
+            shift: b.local(Type::i64()),
+            target_bytes,
+            bytes,
+        });
         Some(self.all.len() - 1)
     }
 }

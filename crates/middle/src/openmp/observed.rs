@@ -8,9 +8,9 @@ use crate::analysis::LoopTree;
 use crate::hint::{self, Hint, LoopHint};
 use crate::prepare::{self, Inputs};
 use gangway_directives::diagnostic::Diagnostic;
-use gangway_directives::openmp::EXCLUSIVE;
+use gangway_directives::openmp::{EXCLUSIVE, THREAD};
 use gangway_directives::unit::Order;
-use gangway_llvm::{Builder, Function, Module, Type, Value};
+use gangway_llvm::{Block, Builder, Function, Module, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Question {
@@ -49,7 +49,37 @@ pub struct Observed {
     teams: bool,
 }
 
+/// Answers the questions inside each loop over a block's threads. Returns whether there is one.
+fn answer_in_thread_loops(module: &Module, function: Function) -> bool {
+    let is_marker = |at: &Value| at.callee_name() == THREAD;
+    let markers: Vec<_> = function.instructions().into_iter().filter(is_marker).collect();
+    // Each has a block to itself, so that what lies between two is whole blocks.
+    for marker in &markers {
+        marker.split_before();
+        marker.next().map(Value::split_before);
+    }
+    for start in markers.iter().filter(|marker| !marker.operand(1).is_zero()) {
+        let inside = start.block().successors()[0]
+            .reachable(|block| !block.first().is_some_and(|it| is_marker(&it)));
+        for call in inside.into_iter().flat_map(Block::instructions) {
+            let b = Builder::before(module, call);
+            let answer = match call.callee_name().as_str() {
+                "omp_get_thread_num" => start.operand(0),
+                "omp_get_num_threads" => start.operand(1),
+                "omp_in_parallel" | "omp_get_active_level" => {
+                    b.less(Value::i32(1), start.operand(1))
+                }
+                _ => continue,
+            };
+            call.replace_and_erase(b.resize(answer, call.ty(), false));
+        }
+    }
+    markers.iter().for_each(|marker| marker.erase());
+    !markers.is_empty()
+}
+
 pub fn answer_routines(module: &Module, function: Function) -> Observed {
+    let has_thread_loops = answer_in_thread_loops(module, function);
     let instructions = function.instructions();
     let gang = instructions.iter().find(|at| matches!(Hint::of(**at), Some(Hint::Gang))).copied();
     let mut observed = Observed { threads: false, teams: false };
@@ -68,7 +98,7 @@ pub fn answer_routines(module: &Module, function: Function) -> Observed {
         observed.teams |= !matches!(question, Question::Thread(_));
         call.replace_and_erase(b.resize(answer, call.ty(), false));
     }
-    if !calls.is_empty() {
+    if has_thread_loops || !calls.is_empty() {
         prepare::simplify(function);
     }
     observed

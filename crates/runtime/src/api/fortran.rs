@@ -153,6 +153,21 @@ copying_routines! {
         acc_memcpy_device_async_ acc_memcpy_device_async address address
 }
 
+/// Flang keeps local arrays on the stack that other compilers make static. Linux leaves the main
+/// thread's stack at least 128 MiB to grow into, whatever the limit was when the program started.
+#[unsafe(no_mangle)]
+pub extern "C" fn __gangway_fortran_grow_stack() {
+    const BYTES: libc::rlim_t = 120 << 20;
+    let mut limit = libc::rlimit { rlim_cur: BYTES, rlim_max: BYTES };
+    // SAFETY: both take the address of a valid record.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_STACK, &mut limit) == 0 && limit.rlim_cur < BYTES {
+            limit.rlim_cur = BYTES.min(limit.rlim_max);
+            libc::setrlimit(libc::RLIMIT_STACK, &limit);
+        }
+    }
+}
+
 // For a program that declares them `external`, which would otherwise get `libomp`'s answers.
 routines! {
     omp_get_num_devices_() -> c_int = omp_get_num_devices();

@@ -167,6 +167,7 @@ pub unsafe fn free(address: usize, number: c_int) {
 
 pub fn get_mapped_ptr(address: usize, number: c_int) -> usize {
     let routine = "omp_get_mapped_ptr";
+    crate::events::lose_track();
     accelerator(number, routine).map_or(address, |device| {
         let mapping = with_session(device, routine, |session| session.table.pointed_to(address));
         mapping.map_or(0, |mapping| mapping.translate(address))

@@ -2,14 +2,18 @@
 
 use super::{Ending, Extent};
 use crate::fortran::construct::Rewriter;
+use crate::fortran::lines::Kind as LineKind;
 use crate::fortran::markers;
 use crate::fortran::structure::Do;
 use crate::fortran::symbols::ScopeId;
 use gangway_directives::directive::Plan;
 use gangway_directives::openacc::FORTRAN_OPERATORS;
 use gangway_directives::openmp::lower::{self, Surroundings};
-use gangway_directives::openmp::{Directive, Leaf};
+use gangway_directives::openmp::{self, ABOUT_THREAD, Directive, Leaf, USUAL_THREADS};
 use gangway_directives::unit::{Kind, Order, Role};
+
+/// The name under which the host leaves the most threads that a team may have.
+pub const THREAD_LIMIT: &str = "gangway_thread_limit";
 
 /// The statements before and after those of a directive's constructs.
 #[derive(Default)]
@@ -68,6 +72,16 @@ impl Rewriter<'_> {
         self.enclose_openmp(at, scope, extent, directive, plans, frame);
     }
 
+    fn is_over_threads(&self, at: usize, last: usize, directive: &Directive) -> bool {
+        let inner = self.lines[at + 1..last]
+            .iter()
+            .filter(|it| it.kind == LineKind::OpenMp && !it.text.starts_with("end"));
+        let leaves = inner
+            .map(|line| openmp::leaves_of(&line.text).first().copied().unwrap_or(Leaf::Nothing));
+        directive.has_separate_threads(&self.on_device.directives, leaves)
+            && self.mentions(at + 1, last, ABOUT_THREAD)
+    }
+
     /// The construct for the leaves of a directive that the device runs, if they need one.
     pub(super) fn inner_plan(
         &self,
@@ -76,6 +90,9 @@ impl Rewriter<'_> {
         directive: &Directive,
         counts_teams: bool,
     ) -> Option<Plan> {
+        if self.is_over_threads(at, extent.last, directive) {
+            return Some(lower::over_threads(directive));
+        }
         let Ending::Loop(first) = extent.ending else { return lower::block(directive) };
         let outer = &self.on_device.directives;
         let reductions =
@@ -110,7 +127,8 @@ impl Rewriter<'_> {
     ) {
         let (name, location) = (directive.name, directive.location.clone());
         self.check_jumps(scope, name, at..=last);
-        self.diagnostics.extend(lower::remark(&directive));
+        let is_over_threads = self.is_over_threads(at, last, &directive);
+        self.diagnostics.extend(lower::remark(&directive).filter(|_| !is_over_threads));
         let concurrent = match ending {
             Ending::Loop(first)
                 if Do::read(&self.lines[first].squeezed).is_some_and(|it| it.is_concurrent()) =>
@@ -120,9 +138,26 @@ impl Rewriter<'_> {
             _ => None,
         };
         for plan in plans {
+            if is_over_threads && matches!(plan.construct.kind, Kind::Loop(_)) {
+                let wanted = directive
+                    .clauses
+                    .num_threads
+                    .as_ref()
+                    .map_or(USUAL_THREADS.to_string(), |it| it.text.clone());
+                frame.nest("block".to_owned(), "end block");
+                frame.opening.push("integer(4) :: gangway_thread, gangway_threads".to_owned());
+                frame.opening.push(format!("gangway_threads = gangway_mark_thread_count(gangway_int({wanted}, 4), {THREAD_LIMIT})"));
+            }
             let (site, statements) = self.add_unchecked(scope, name, plan, Some(at..=last));
             frame.opening.extend(statements.into_iter().chain([markers::begin(site)]));
             frame.closing.splice(0..0, markers::end(site));
+        }
+        if is_over_threads {
+            frame.nest("do gangway_thread = 0, gangway_threads - 1".to_owned(), "end do");
+            frame.nest(
+                "call gangway_mark_thread(gangway_thread, gangway_threads)".to_owned(),
+                "call gangway_mark_thread(0_4, 0_4)",
+            );
         }
         self.marked.insert(self.symbols.unit_of(scope));
         self.edits.insert(at, &location, frame.opening);

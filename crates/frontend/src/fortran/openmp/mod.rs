@@ -3,6 +3,7 @@
 
 mod construct;
 mod declare;
+mod host;
 mod implicit;
 mod mapper;
 mod target;
@@ -101,27 +102,42 @@ impl Rewriter<'_> {
             if in_target || ended.starts_with("target") {
                 self.unmatched_end(at, ended);
             }
-            return;
+            return self.leave_to_flang(at);
         }
         let is_ours = match openmp::leaves_of(&line.text).first() {
-            Some(leaf) if self.openmp_declaration(at, scope, *leaf) => false,
-            Some(Leaf::Atomic) if in_target => return self.openmp_atomic(at, scope),
+            Some(leaf) if self.openmp_declaration(at, scope, *leaf) => return,
+            Some(Leaf::Atomic) if in_target || line.text.contains("compare") => {
+                return self.openmp_atomic(at, scope);
+            }
             // The middle end makes a fence of Flang's call.
             Some(Leaf::Flush) => false,
-            Some(Leaf::Metadirective) => in_target || openmp::asks_for_device(&line.text),
+            // Flang has neither.
+            Some(Leaf::Metadirective) => true,
+            Some(Leaf::Nothing) if line.text == "nothing" => return self.remove(at),
             // In a procedure that a device's teams call.
             Some(Leaf::Distribute) => {
                 in_target || self.routines.contains_key(&self.symbols.unit_of(scope))
             }
             first => in_target || first.is_some_and(|leaf| leaf.uses_device()),
         };
-        let Some(directive) = is_ours.then(|| self.take_openmp(at)).flatten() else { return };
+        if !is_ours {
+            return self.leave_to_flang(at);
+        }
+        let Some(directive) = self.take_openmp(at) else { return };
         self.diagnostics.extend(directive.misplaced(&self.on_device.directives));
         match directive.leaves[0] {
             _ if !self.check_is_executable(at, scope, directive.name) => {}
             first if first.uses_device() && in_target => _ = self.extent(at, &directive),
             first if first.uses_device() => self.device_construct(at, scope, directive),
-            Leaf::Nothing => _ = self.extent(at, &directive),
+            Leaf::Nothing
+                if in_target
+                    || matches!(
+                        directive.name,
+                        "nothing" | "metadirective" | "begin metadirective"
+                    ) =>
+            {
+                _ = self.extent(at, &directive)
+            }
             _ if in_target || directive.has(Leaf::Distribute) => {
                 self.inner_construct(at, scope, directive)
             }
@@ -145,8 +161,11 @@ impl Rewriter<'_> {
         let kinds = [AtomicKind::Capture, AtomicKind::Read, AtomicKind::Write];
         let kind = kinds.into_iter().find(|kind| has(kind.name())).unwrap_or(AtomicKind::Update);
         let compares = has("compare");
-        self.remove(at);
+        let is_ordered = ["seq_cst", "acq_rel", "acquire", "release"].into_iter().any(has);
+        let flush = Vec::from_iter(is_ordered.then(|| "!$omp flush".to_owned()));
+        self.edits.replace(at, flush.clone());
         let last = self.atomic(at, scope, kind, compares);
+        self.edits.follow_line(last, flush);
         if self.is_end_of(last + 1, "atomic") {
             self.remove(last + 1);
         }

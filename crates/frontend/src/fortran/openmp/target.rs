@@ -1,13 +1,15 @@
 //! The constructs with which the host uses a device. `depend` and `nowait` are written as in C.
 
-use super::construct::Frame;
+use super::construct::{Frame, THREAD_LIMIT};
 use super::{Extent, peek};
 use crate::fortran::construct::Rewriter;
 use crate::fortran::lines::Kind as LineKind;
 use crate::fortran::markers;
 use crate::fortran::symbols::ScopeId;
 use gangway_directives::directive::{Expression, Plan, Value, Variable};
-use gangway_directives::openmp::{self, ABOUT_TEAMS, Context, Directive, Leaf, device_code, lower};
+use gangway_directives::openmp::{
+    self, ABOUT_TEAMS, ABOUT_THREAD, Context, Directive, Leaf, MOST_THREADS, device_code, lower,
+};
 
 /// Adds what waits for the directive's dependences and chooses its device, and returns that
 /// device's code. `name` is free to hold it.
@@ -40,6 +42,9 @@ impl Rewriter<'_> {
         let device = prologue(&mut frame, &directive, format!("gangway_device_{at}"));
         let extent = self.extent(at, &directive);
         if let Some(extent) = extent.filter(|_| directive.leaves[0] == Leaf::Target) {
+            if self.mentions(at + 1, extent.last, ABOUT_THREAD) {
+                frame.nest(self.limit_threads(at, scope, &directive, &device), "end associate");
+            }
             let plans = self.target_plans(at, scope, extent, &mut directive, device);
             self.check_is_on_host(directive.name, &plans[0].construct);
             return self.enclose_openmp(at, scope, extent, directive, plans, frame);
@@ -49,9 +54,8 @@ impl Rewriter<'_> {
         let mut plans = lower::data(&directive, device.clone());
         self.check_is_on_host(directive.name, &plans[0].construct);
         if let Some(extent) = extent {
-            self.translate_addresses(at, extent, &addresses, &device, |this| {
-                this.enclose_openmp(at, scope, extent, directive, plans, frame)
-            });
+            self.enclose_openmp(at, scope, extent, directive, plans, frame);
+            self.translate_addresses(at, extent, &addresses, &device);
         } else if !matches!(directive.leaves[0], Leaf::Target | Leaf::TargetData) {
             let own = self.executable(scope, directive.name, plans.remove(0));
             self.edits.insert(
@@ -71,16 +75,14 @@ impl Rewriter<'_> {
         list.extract_if(.., is_address).collect()
     }
 
-    /// Gives the statement the device's addresses under those names, inside what `enclose` adds.
+    /// Gives the statement the device's addresses under those names, inside the constructs.
     fn translate_addresses(
         &mut self,
         at: usize,
         extent: Extent,
         addresses: &[Variable],
         device: &Value,
-        enclose: impl FnOnce(&mut Self),
     ) {
-        enclose(self);
         let number = format!("gangway_device_number({})", markers::number(device));
         let translated = |Variable { text, .. }: &Variable| {
             format!("{text} => gangway_device_address({text}, {number})")
@@ -127,6 +129,27 @@ impl Rewriter<'_> {
         self.copy_outer_scalars(at, scope, extent.last, directive, &mut plans[0]);
         plans.extend(self.inner_plan(at, extent, directive, counted.is_some()));
         plans
+    }
+
+    fn limit_threads(
+        &self,
+        at: usize,
+        scope: ScopeId,
+        target: &Directive,
+        device: &Value,
+    ) -> String {
+        let teams =
+            self.teams_of(at, scope, target).and_then(|(_, teams)| teams.clauses.thread_limit);
+        let given = teams
+            .or(target.clauses.thread_limit.clone())
+            .map_or(MOST_THREADS.to_string(), |it| it.text);
+        let on_host = format!(
+            "gangway_device_number({}) == gangway_device_number(0_8)",
+            markers::number(device)
+        );
+        format!(
+            "associate ({THREAD_LIMIT} => (gangway_merge(1_4, gangway_int({given}, 4), {on_host})))"
+        )
     }
 
     /// The region's `teams` directive: its own, or the one that is its whole statement.

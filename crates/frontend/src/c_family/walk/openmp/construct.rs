@@ -6,9 +6,14 @@ use crate::c_family::walk::statement::{Position, Statement};
 use crate::c_family::walk::{Frame, Region};
 use gangway_directives::directive::{Nest, Plan, Variable};
 use gangway_directives::openmp::lower::{self, Surroundings};
-use gangway_directives::openmp::{Directive, EXCLUSIVE, Leaf, Rules};
+use gangway_directives::openmp::{
+    ABOUT_THREAD, Directive, EXCLUSIVE, Leaf, Rules, THREAD, THREAD_COUNT, USUAL_THREADS,
+};
 use gangway_directives::unit::Defaults;
 use std::ops::Range;
+
+/// The variable in which the host leaves the most threads that a team may have.
+pub const THREAD_LIMIT: &str = "__gangway_thread_limit";
 
 /// One of the constructs that a directive becomes.
 pub struct Part {
@@ -16,11 +21,13 @@ pub struct Part {
     /// For its first operands, the conditions under which they count.
     pub guards: Vec<Option<String>>,
     nest: Option<Nest>,
+    /// Its statement becomes the body of a loop over the threads.
+    is_over_threads: bool,
 }
 
 impl Part {
     pub fn new(plan: Plan) -> Self {
-        Self { plan, guards: Vec::new(), nest: None }
+        Self { plan, guards: Vec::new(), nest: None, is_over_threads: false }
     }
 
     pub fn begin(&self, writer: &mut Writer, site: usize) {
@@ -69,10 +76,17 @@ impl Walker<'_> {
         directive: &Directive,
         counts_teams: bool,
     ) -> Option<Part> {
-        if !directive.takes_loop() {
+        let (end, outer) = (self.statement_end(at + 1), &self.function.on_device);
+        let inner = (at + 1..end).filter(|it| self.source.is_openmp(*it));
+        let leaves = inner.map(|it| self.leaves_at(it).first().copied().unwrap_or(Leaf::Nothing));
+        if self.mentions(at..end, ABOUT_THREAD) && directive.has_separate_threads(outer, leaves) {
+            return Some(Part {
+                is_over_threads: true,
+                ..Part::new(lower::over_threads(directive))
+            });
+        } else if !directive.takes_loop() {
             return lower::block(directive).map(Part::new);
         }
-        let (end, outer) = (self.statement_end(at + 1), &self.function.on_device);
         let reductions =
             directive.inherited_reductions(outer, |it| self.mentions(at..end, &it.base.text));
         let indices = self.stepped_variables(at..end);
@@ -130,7 +144,8 @@ impl Walker<'_> {
         if !self.has_statement(at, name, &location) {
             return Ok(Statement::ending(at + 1));
         }
-        self.diagnostics.extend(lower::remark(&directive));
+        let is_over_threads = parts.iter().any(|part| part.is_over_threads);
+        self.diagnostics.extend(lower::remark(&directive).filter(|_| !is_over_threads));
         let (parent, frames) = (self.function.parent, self.function.frames.len());
         let first = self.unit.constructs.len();
         writer.write("{ ");
@@ -144,7 +159,21 @@ impl Walker<'_> {
             let parallel_loops = part.nest.map_or(0, |nest| nest.depth.unwrap_or(1));
             self.function.frames.push(Frame::Region(Region { site, name, parallel_loops }));
             self.function.parent = Some(site);
-            part.begin(writer.write("{ "), site);
+            writer.write("{ ");
+            if part.is_over_threads {
+                let given = directive.clauses.num_threads.as_ref().map(|it| writer.integer(it));
+                let wanted = given.unwrap_or(USUAL_THREADS.to_string());
+                writer.write(&format!(
+                    "const int __gangway_threads = {THREAD_COUNT}((int){wanted}, {THREAD_LIMIT}); "
+                ));
+            }
+            part.begin(&mut writer, site);
+        }
+        if is_over_threads {
+            writer.write(&format!(
+                "for (int __gangway_thread = 0; __gangway_thread < __gangway_threads; __gangway_thread++) \
+                 {{ {THREAD}(__gangway_thread, __gangway_threads); "
+            ));
         }
         self.edits.replace(self.source.bytes(at), writer.finish());
         if let Some(last) = parts.len().checked_sub(1) {
@@ -162,6 +191,9 @@ impl Walker<'_> {
         self.function.on_device.truncate(depth);
         self.function.shared_until = shared_until;
         self.append(body.end, |writer| {
+            if is_over_threads {
+                writer.write(&format!(" {THREAD}(0, 0); }} "));
+            }
             for site in (first..first + parts.len()).rev() {
                 writer.end(site).write("} ");
             }

@@ -3,13 +3,14 @@
 //! A `depend` clause waits for earlier tasks, as an empty task with the same clause does. With
 //! `nowait`, the middle end makes the construct's end a task that has those dependences too.
 
-use super::construct::Part;
+use super::construct::{Part, THREAD_LIMIT};
 use super::{Walk, Walker, members};
 use crate::c_family::markers::Writer;
 use crate::c_family::walk::statement::Statement;
 use gangway_directives::directive::{Count, Dimension, Expression, Value, Variable};
 use gangway_directives::openmp::{
-    ABOUT_TEAMS, ASKED_OF_HOST, Context, Directive, Leaf, Map, NOWAIT, device_code, lower,
+    ABOUT_TEAMS, ABOUT_THREAD, ASKED_OF_HOST, Context, Directive, Leaf, MOST_THREADS, Map, NOWAIT,
+    device_code, lower,
 };
 use std::ops::Range;
 
@@ -84,6 +85,9 @@ impl Walker<'_> {
         }
         let mut parts = if is_target {
             self.ask_host_first(body.clone(), &name, &mut writer);
+            if self.mentions(body.clone(), ABOUT_THREAD) {
+                self.limit_threads(at, &directive, &name, &mut writer);
+            }
             self.target_parts(at, &mut directive, body, device)
         } else {
             lower::data(&directive, device).into_iter().map(Part::new).collect()
@@ -119,6 +123,18 @@ impl Walker<'_> {
         let mut parts = vec![Part::new(lower::target(directive, counted.as_ref(), device))];
         parts.extend(self.inner_part(at, directive, counted.is_some()));
         parts
+    }
+
+    /// On the host a block is faster with one thread, which takes its data in order.
+    fn limit_threads(&mut self, at: usize, target: &Directive, device: &str, writer: &mut Writer) {
+        let teams = self.teams_of(at, target).and_then(|(_, teams)| teams.clauses.thread_limit);
+        let given =
+            teams.as_ref().or(target.clauses.thread_limit.as_ref()).map(|it| writer.integer(it));
+        writer.write(&format!(
+            "__attribute__((__unused__)) const int {THREAD_LIMIT} = \
+             __gangway_device_number({device}) == __gangway_device_number(0) ? 1 : (int){}; ",
+            given.unwrap_or(MOST_THREADS.to_string())
+        ));
     }
 
     fn inside_braces(&self, mut at: usize) -> usize {
