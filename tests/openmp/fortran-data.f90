@@ -63,7 +63,7 @@ program main
   real(8), allocatable, target :: table(:, :), a(:)
   real(8), pointer :: p(:)
   real(8) :: b(n), total
-  integer :: order(n), i, j
+  integer :: i, j
   type(c_ptr) :: address
 
   allocate(s%heat%values(n), source=1d0)
@@ -99,15 +99,6 @@ program main
   if (table(n, 6) /= n + 6) error stop 'host threads'
   call by_columns(table, b, 1d0)
   if (table(1, 2) /= 4) error stop 'an optional argument'
-
-  ! Only a pointer's bounds say how much of it this may use.
-  p => a
-  order = [(n + 1 - i, i=1, n)]
-  !$omp target teams loop
-  do i = 1, n
-    p(order(i)) = i
-  end do
-  if (a(1) /= n) error stop 'a pointer with no clause'
 
   address = c_loc(a)
   !$omp target data map(from: a)

@@ -31,6 +31,9 @@ pub mod flags {
     /// An operand that ends in subscripts.
     pub const SUBSCRIPTED: u32 = 1 << 5;
     pub const COMPONENT: u32 = 1 << 6;
+    /// An array inside a record, which a region treats as a variable of its own. It may then be on
+    /// the device without the rest.
+    pub const PIECE: u32 = 1 << 7;
 }
 
 /// Each step's statement lies between its call and the next.

@@ -2,10 +2,10 @@
 
 use super::construct::Rewriter;
 use super::lines::Kind as LineKind;
-use super::markers::Used;
 use super::structure::{Class, without_construct_name};
 use super::symbols::{ScopeId, ScopeKind};
 use super::text;
+use super::used::Used;
 use gangway_directives::diagnostic::{Diagnostic, Location};
 use gangway_directives::directive::Plan;
 use gangway_directives::unit::{

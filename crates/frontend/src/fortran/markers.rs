@@ -1,14 +1,14 @@
 //! Writes a construct's marker calls: its values, the variables that it uses, and its operands.
 
 use super::construct::Rewriter;
-use super::lines::Kind as LineKind;
-use super::structure::{Class, Do, without_construct_name};
-use super::symbols::{Found, ScopeId, ScopeKind, Symbol};
-use super::text::{self, Part};
+use super::structure::{Class, Do};
+use super::symbols::ScopeId;
+use super::text;
+use super::used::{Used, flags_of, root_of};
 use gangway_directives::directive::{Expression, Plan, Value, Variable};
 use gangway_directives::fortran_marker::flags::*;
 use gangway_directives::unit::{Kind, Movement, Operand, Role};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 /// The user may have given the intrinsics' own names to something else.
@@ -34,33 +34,6 @@ pub fn number(value: &Value) -> String {
         Value::Constant(number) => format!("{number}_8"),
         Value::Condition { .. } => "1_8".to_owned(),
     }
-}
-
-/// A variable that a construct uses.
-pub struct Used {
-    pub flags: u32,
-    /// The first line that names it.
-    pub line: usize,
-}
-
-fn flags_of(symbol: &Symbol) -> u32 {
-    let bounds = symbol.bounds.as_deref().unwrap_or_default();
-    let is_strided =
-        bounds.ends_with(':') && !symbol.has("allocatable") && !symbol.has("contiguous");
-    let may_alias =
-        symbol.has("pointer") || (symbol.has("target") && symbol.has("dummy") && symbol.rank() > 0);
-    let bits = [
-        (POINTER, may_alias || bounds.ends_with('*')),
-        (STRIDED, is_strided),
-        (OPTIONAL, symbol.has("optional")),
-        (IN_COMMON, symbol.has("common")),
-        (ASSOCIATED, symbol.has("associate")),
-    ];
-    bits.into_iter().filter(|(_, is_set)| *is_set).map(|(bit, _)| bit).sum()
-}
-
-fn root_of(designator: &str) -> &str {
-    text::name(designator).unwrap_or_default().0
 }
 
 fn if_present(designator: &str, flags: u32) -> String {
@@ -99,7 +72,8 @@ impl Rewriter<'_> {
         if let (Kind::Compute(_), Some(lines)) = (&plan.construct.kind, covered) {
             used = self.used_by(scope, lines.clone());
             self.check_default_none(scope, plan, lines.clone(), &used);
-            self.share_resident_scalars(scope, plan, lines, &used);
+            self.share_resident_scalars(scope, plan, lines.clone(), &used);
+            used.extend(self.pieces(scope, plan, lines));
         }
         if matches!(plan.construct.kind, Kind::Compute(_) | Kind::Data { .. } | Kind::HostData) {
             let operands = plan.variables.iter().filter_map(|it| text::designator(&it.text));
@@ -145,12 +119,6 @@ impl Rewriter<'_> {
         statements
     }
 
-    pub fn used_by(&self, scope: ScopeId, lines: RangeInclusive<usize>) -> BTreeMap<String, Used> {
-        let mut used = BTreeMap::new();
-        self.collect_used(scope, lines, &mut used, &mut HashSet::new());
-        used
-    }
-
     pub fn indices_around(&self, at: usize) -> Vec<&str> {
         let outer = |line: &usize| self.places[*line].within.filter(|outer| outer < line);
         let loops = std::iter::successors(outer(&at), outer)
@@ -193,141 +161,6 @@ impl Rewriter<'_> {
                 }
             }
         }
-    }
-
-    fn note_used(
-        &self,
-        scope: ScopeId,
-        parts: &[Part],
-        line: usize,
-        used: &mut BTreeMap<String, Used>,
-    ) {
-        let found = self.symbols.resolve(scope, parts);
-        let Some(Found { symbol: root, scope: own, .. }) = found.first() else { return };
-        if root.has("associate") {
-            let selector = text::designator(&root.selector).unwrap_or_default().0;
-            let meaning = |scope| Some(self.symbols.find(scope?, selector.first()?.name)?.scope);
-            let outside = meaning(self.symbols.scopes[*own].host);
-            if outside.is_some() && outside == meaning(Some(scope)) {
-                self.note_used(scope, &selector, line, used);
-            }
-            return;
-        }
-        let is_call = parts[0].subscripts.is_some()
-            && root.rank() == 0
-            && parts[0].subscripts.is_none_or(|it| text::find(it, ":").is_none());
-        if !root.is_variable()
-            || is_call
-            || root.has("equivalence")
-            || root.bounds.as_deref() == Some("..")
-        {
-            return;
-        }
-        used.entry(parts[0].name.to_owned()).or_insert(Used { flags: flags_of(root), line });
-        // The markers may only read a descriptor that surely exists.
-        let is_fixed = |it: &&Found| !it.symbol.is_dynamic() && it.symbol.rank() == 0;
-        let depth = found.iter().take_while(is_fixed).count();
-        if let Some(component) = found.get(depth).filter(|it| depth > 0 && it.symbol.is_dynamic()) {
-            let name = parts[..=depth].iter().map(|part| part.name).collect::<Vec<_>>().join("%");
-            let flags = flags_of(component.symbol) | (flags_of(root) & OPTIONAL) | COMPONENT;
-            used.entry(name).or_insert(Used { flags, line });
-        }
-    }
-
-    /// The variables that `lines` name, and those of the internal procedures that they call.
-    fn collect_used(
-        &self,
-        scope: ScopeId,
-        lines: RangeInclusive<usize>,
-        used: &mut BTreeMap<String, Used>,
-        called: &mut HashSet<ScopeId>,
-    ) {
-        for at in lines {
-            let line = &self.lines[at];
-            let statement = without_construct_name(&line.squeezed).1;
-            let action = text::action(statement);
-            let pieces = match Do::read(statement) {
-                _ if line.kind == LineKind::Foreign
-                    || self.places[at].class == Class::Specification =>
-                {
-                    continue;
-                }
-                // What is not in parentheses is a keyword.
-                _ if line.kind == LineKind::OpenMp => {
-                    [line.squeezed.find('(').map_or("", |open| &line.squeezed[open..]), ""]
-                }
-                Some(found) if line.kind == LineKind::Statement => [found.control, ""],
-                _ if text::assigned(action).is_some() => {
-                    [&statement[..statement.len() - action.len()], action]
-                }
-                _ => [
-                    &statement[..statement.len() - action.len()],
-                    action.strip_prefix("call").unwrap_or(action),
-                ],
-            };
-            let own_scope = self.places[at].scope.unwrap_or(scope);
-            for parts in pieces.into_iter().flat_map(text::designators) {
-                let [here, there] =
-                    [scope, own_scope].map(|it| self.symbols.find(it, parts[0].name));
-                let Some(found) = here.filter(|it| there.is_some_and(|own| own.scope == it.scope))
-                else {
-                    continue;
-                };
-                self.note_used(scope, &parts, at, used);
-                let is_internal = self.symbols.scopes[found.scope].kind != ScopeKind::Module;
-                if let Some(callee) =
-                    found.symbol.definition.filter(|it| is_internal && called.insert(*it))
-                {
-                    self.collect_used(
-                        scope,
-                        self.symbols.scopes[callee].lines.clone(),
-                        used,
-                        called,
-                    );
-                }
-            }
-        }
-    }
-
-    /// Whether a clause that counts for `lines` names the variable, or it is a loop's index there.
-    pub fn is_covered(&self, name: &str, plan: &Plan, lines: RangeInclusive<usize>) -> bool {
-        let outer = self.open.iter().map(|open| &self.unit.constructs[open.site]);
-        let mut operands = outer.chain([&plan.construct]).flat_map(|it| &it.operands);
-        operands.any(|operand| root_of(&operand.text) == name)
-            || self.is_private_within(name, lines)
-    }
-
-    /// Whether a loop or a directive on those lines makes a variable private.
-    pub fn is_private_within(&self, name: &str, lines: RangeInclusive<usize>) -> bool {
-        let covers = |at: usize| {
-            let line = &self.lines[at];
-            let is_named = |it: &[Part]| it[0].name == name;
-            match Do::read(&line.squeezed) {
-                _ if matches!(line.kind, LineKind::Directive | LineKind::OpenMp) => {
-                    // OpenMP's other clauses read or write the variable outside.
-                    let makes_private = |clause: &str| match line.kind {
-                        LineKind::OpenMp => clause == "private",
-                        _ => clause.ends_with("private") || clause.ends_with("reduction"),
-                    };
-                    let words = if line.kind == LineKind::OpenMp {
-                        line.text.replace(" (", "(")
-                    } else {
-                        line.squeezed.clone()
-                    };
-                    text::designators(&words).iter().any(|clause| {
-                        let list = clause[0].subscripts.filter(|_| makes_private(clause[0].name));
-                        list.is_some_and(|list| {
-                            text::designators(list).iter().any(|it| is_named(it))
-                        })
-                    })
-                }
-                Some(found) if found.is_concurrent() => {
-                    ['(', ',', ':'].iter().any(|it| found.control.contains(&format!("{it}{name}=")))
-                }
-                found => found.is_some_and(|found| found.index() == Some(name)),
-            }
-        };
-        lines.into_iter().any(covers)
     }
 
     /// A scalar that another file's module keeps on the device is shared, and not `firstprivate`.

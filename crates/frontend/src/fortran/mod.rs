@@ -14,6 +14,7 @@ mod openmp;
 mod structure;
 mod symbols;
 mod text;
+mod used;
 
 pub use messages::reword;
 

@@ -96,6 +96,10 @@ impl Descriptor {
         all.map(|words| [words[1], words[2]]).collect()
     }
 
+    pub fn lower_bounds(&self) -> Vec<Value> {
+        self.words[HEADER_WORDS..].iter().step_by(3).take(rank(self.ty)).copied().collect()
+    }
+
     /// Spells each stride as a number of elements, of which the first is one. That is sure unless it
     /// `may_have_gaps`, and then it is only usual. The builders are before and inside the region.
     pub fn expect_contiguous(
@@ -131,6 +135,13 @@ impl Descriptor {
             is_empty = b.or(is_empty, b.equal(extent, zero));
         }
         [below, b.select(is_empty, zero, b.add(below, above))]
+    }
+}
+
+/// Stores one dimension's lower bound, extent and stride.
+pub fn set_dimension(b: &Builder, descriptor: Value, dimension: usize, words: [Value; 3]) {
+    for (index, word) in words.into_iter().enumerate() {
+        b.store(word, b.field(descriptor, 8 * (HEADER_WORDS + 3 * dimension + index)));
     }
 }
 

@@ -83,7 +83,7 @@ pub fn inline(module: &Module, site: &Site) -> Vec<Diagnostic> {
             calls().into_iter().filter(|(_, it)| it.property(HAS_DIRECTIVES).is_none())
         {
             records.extend(host_record(call, callee).filter(|record| !records.contains(record)));
-            super::callees::name_variables(callee);
+            super::callees::name_variables(module, callee);
             // Its dummy arguments' declarations would make the actual ones the region's own.
             let copy = callee.duplicate();
             copy.drop_debug_variables();

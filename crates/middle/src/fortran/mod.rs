@@ -9,6 +9,7 @@ mod descriptor;
 mod indices;
 mod internal;
 mod intrinsics;
+mod library;
 mod openmp;
 mod operands;
 mod outlined;
@@ -88,7 +89,7 @@ fn convert<'u>(
         function.remove_parameter_attribute(index, "noalias");
         function.remove_parameter_attribute(index, "captures");
     }
-    callees::name_variables(function);
+    callees::name_variables(module, function);
     let sites = Site::read_all(module, function, unit);
     let computes = || sites.iter().filter(|site| site.is_compute());
     diagnostics.extend(computes().flat_map(|site| internal::inline(module, site)));
@@ -101,7 +102,7 @@ fn convert<'u>(
         diagnostics.extend(operands::convert(module, site, &sites, &variables));
     }
     for site in computes() {
-        temporaries::expand_assignments(module, &site.instructions());
+        library::expand(module, &site.instructions());
         intrinsics::expand(module, &site.instructions());
     }
     for (site, bindings) in sites.iter().zip(&bindings) {
@@ -109,9 +110,14 @@ fn convert<'u>(
             scope::enclose(module, site, &variables, bindings);
         }
     }
+    for site in sites.iter().filter(|site| site.is_outermost_scope(unit)) {
+        scope::copy_descriptors_at_calls(module, site);
+    }
     indices::privatise(module, function, &sites);
     intrinsics::split_complex_accesses(module, function);
     promote_temporaries(module, function, variables.storage());
+    // An associate name in a region has declared them there.
+    variables.stand_ins().for_each(|stand_in| callees::undeclare(module, stand_in));
 
     let in_regions: HashSet<_> = computes().flat_map(Site::blocks).collect();
     temporaries::unpack_masked(module, function, |header| in_regions.contains(&header));

@@ -89,7 +89,8 @@ impl<'a> Operand<'a> {
         let values = [Descriptor::load(&there, passed, ty).words, vec![distance, holder]].concat();
         let mut words =
             site.carry(module, marker, is_conditional || flags & OPTIONAL != 0, &values);
-        let (holder, distance) = (words.pop()?, words.pop()?);
+        let (holder, carried) = (words.pop()?, words.pop()?);
+        let distance = if distance.is_constant() { distance } else { carried };
         let code = trace::element_type(passed).map_or(TypeCode::Other, |(code, _)| code) as u32;
         let (b, index, passed) = (site.before(module), marker.operand(1), Descriptor { ty, words });
         Some(Self { b, site, index, flags, passed, code, traced, distance, holder, variable })

@@ -108,7 +108,7 @@ impl Rebuilder<'_> {
         let (passed, users) = (self.shared[&outer], self.shared[&outer].users());
         let own = match trace::contents(outer) {
             Some(Contents::Built(built))
-                if built.member(&[BASE_MEMBER]).is_some() && is_fixed(outer) =>
+                if built.member(&[BASE_MEMBER]).is_some() && trace::is_fixed(outer) =>
             {
                 Some(self.descriptor(built, passed))
             }
@@ -120,11 +120,6 @@ impl Rebuilder<'_> {
             self.shared[&outer] = own;
         }
     }
-}
-
-/// Whether a descriptor is no allocatable variable's or pointer's own, which a thread may change.
-fn is_fixed(local: Value) -> bool {
-    trace::constant_member(local, descriptor::ATTRIBUTE_MEMBER) == Some(0)
 }
 
 fn insert_at(b: &Builder, whole: Value, path: &[u32], value: Value) -> Value {

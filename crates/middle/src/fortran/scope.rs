@@ -5,7 +5,7 @@ use super::descriptor::{Descriptor, ELEMENT_BYTES_MEMBER};
 use super::site::Site;
 use super::trace::{self, Path, Traced};
 use super::variables::{Binding, Form, Variables};
-use gangway_llvm::{Block, Builder, Module, Opcode, Type, Value};
+use gangway_llvm::{Block, Builder, Function, Module, Opcode, Type, Value};
 use std::collections::{HashMap, HashSet};
 
 /// Gives `user` a value that is made just before it, or for a phi at the end of each edge.
@@ -75,6 +75,40 @@ pub fn changes_descriptor(module: &Module, instructions: &[Value], path: &Path) 
     })
 }
 
+/// The name of a descriptor that a region builds at its start.
+const BUILT: &str = "gangway.descriptor";
+
+/// Flang shares a descriptor between statements too. One that a procedure gets is copied at the
+/// call, so that the address in it is one that a clause covers.
+pub fn copy_descriptors_at_calls(module: &Module, site: &Site) {
+    let is_call = |at: &Value| at.is_call() && at.callee().is_none_or(|it| !it.is_intrinsic());
+    for call in site.instructions().into_iter().filter(is_call) {
+        for (index, local) in
+            call.arguments().into_iter().enumerate().filter(|(_, it)| it.is_alloca())
+        {
+            let is_changed = |callee: Function| {
+                let own =
+                    callee.parameters().get(index).map(|it| Traced::address(module, *it).path);
+                own.is_some_and(|path| {
+                    !callee.is_declaration()
+                        && changes_descriptor(module, &callee.instructions(), &path)
+                })
+            };
+            let is_fixed = match local.name().starts_with(BUILT) {
+                true => !call.callee().is_some_and(is_changed),
+                false => trace::is_fixed(local),
+            };
+            if is_fixed {
+                let b = Builder::before(module, call);
+                call.set_operand(
+                    index,
+                    Descriptor::load(&b, local, local.allocated_type()).store(&b),
+                );
+            }
+        }
+    }
+}
+
 struct Scope<'a> {
     module: &'a Module,
     site: &'a Site<'a>,
@@ -97,6 +131,7 @@ pub fn enclose(module: &Module, site: &Site, variables: &Variables, bindings: &[
             number.move_before(site.begin);
         }
     }
+    scope.separate_pieces();
     let instructions = site.instructions();
     let changed: Vec<_> = bindings
         .iter()
@@ -150,6 +185,35 @@ impl Scope<'_> {
             Form::Pointer(pointer) => b.load(Type::pointer(), pointer),
         };
         moved(first, distance)
+    }
+
+    /// Replaces the addresses that select a piece from its record.
+    fn separate_pieces(&self) {
+        let piece = |address: Value| {
+            let is_selected = address.is_constant()
+                || (address.is_offset() && address.indexed_type().is_struct());
+            let traced = is_selected
+                .then(|| Traced::address(self.module, address))
+                .filter(|it| it.varying.is_empty())?;
+            let index = self.variables.find_piece(&traced.path)?;
+            let binding = self.bindings.iter().find(|binding| binding.variable == index)?;
+            Some(self.inside(
+                binding,
+                Value::i64(traced.path.offset - self.variables.all[index].path.offset),
+            ))
+        };
+        for user in self.site.instructions() {
+            // The address of a record's first component is also that of those after it.
+            if user.is_offset()
+                && user.indexed_type().is_struct()
+                && user.offset_terms(self.module).is_some_and(|it| it.0.is_empty())
+            {
+                continue;
+            }
+            for operand in user.operands().into_iter().filter(|it| it.ty().is_pointer()) {
+                piece(operand).inspect(|new| user.replace_operand(operand, *new));
+            }
+        }
     }
 
     fn presence(&self, binding: &Binding) -> Option<Value> {
@@ -217,7 +281,9 @@ impl Scope<'_> {
                 }
                 None => self.rebuilt(local, ty, present.is_some()),
             };
-            self.built.insert(path.clone(), descriptor.store(&self.site.prologue(self.module)));
+            let built = descriptor.store(&self.site.prologue(self.module));
+            built.set_name(BUILT);
+            self.built.insert(path.clone(), built);
         }
         Some((self.built[&path], present))
     }

@@ -1,10 +1,8 @@
 //! Array temporaries, which Flang takes from the heap. In a region they come from the runtime
 //! before it starts, or are private memory of the loop that they are in.
 
-use super::descriptor::{self, ATTRIBUTE_MEMBER, Descriptor};
 use super::site::Site;
-use super::trace::{self, Traced};
-use crate::records::{OperandList, OperandRecord, insert_before};
+use crate::records::{OperandList, OperandRecord};
 use crate::region::{CONTROL_FIXED, Region, Storage};
 use gangway_abi::Action;
 use gangway_directives::unit::Kind;
@@ -14,74 +12,6 @@ use std::collections::HashSet;
 const TEMPORARY: &str = "gangway.fortran.temporary";
 const NAME: &str = "temporary";
 const MOST_MASKS: usize = 64;
-
-/// Calls `body` with each element's indices, the first dimension's changing fastest.
-fn each_element(b: &Builder, extents: &[Value], indices: &[Value], body: &dyn Fn(&[Value])) {
-    let Some((extent, inner)) = extents.split_last() else { return body(indices) };
-    b.count([Value::i64(0), *extent, Value::i64(1)], &[], |index, state| {
-        each_element(b, inner, &[&[index], indices].concat(), body);
-        state
-    });
-}
-
-/// An array as its address and its strides.
-type Layout = (Value, Vec<Value>);
-
-fn copy_elements(b: &Builder, extents: &[Value], [to, from]: [&Layout; 2], part: Type, parts: u64) {
-    each_element(b, extents, &[], &|indices| {
-        let address = |(base, strides): &Layout| {
-            let offsets = indices.iter().zip(strides).map(|(index, stride)| b.mul(*index, *stride));
-            b.offset(*base, offsets.fold(Value::i64(0), |sum, offset| b.add(sum, offset)))
-        };
-        let (to, from) = (address(to), address(from));
-        for offset in (0..parts).map(|index| (index * part.size()) as usize) {
-            b.store(b.load(part, b.field(from, offset)), b.field(to, offset));
-        }
-    });
-}
-
-/// An assignment of numbers that Flang leaves to its library, since the two sides may overlap.
-fn expand_assignment(module: &Module, call: Value) -> Option<()> {
-    let pointers = [call.operand(0), call.operand(1)];
-    let [ty, source_type] =
-        [trace::descriptor_type(pointers[0])?, trace::descriptor_type(pointers[1])?];
-    let (_, part) = trace::element_type(pointers[0])?;
-    let bytes = trace::constant_member(pointers[0], descriptor::ELEMENT_BYTES_MEMBER)?;
-    let keeps_shape = trace::constant_member(pointers[0], ATTRIBUTE_MEMBER)? == 0;
-    (keeps_shape && ty == source_type).then_some(())?;
-    let is_fresh = Traced::base_of(module, pointers[1], ty)?.path.root.callee_name() == "malloc";
-    insert_before(module, call, |b| {
-        let [to, from] = pointers.map(|pointer| Descriptor::load(b, pointer, ty));
-        let extents: Vec<_> = to.dimensions().into_iter().map(|[extent, _]| extent).collect();
-        let [to, from] = [to, from]
-            .map(|it| (it.base(), it.dimensions().into_iter().map(|[_, stride]| stride).collect()));
-        let copy = |sides: [&Layout; 2]| {
-            copy_elements(b, &extents, sides, part, bytes as u64 / part.size())
-        };
-        if is_fresh {
-            return copy([&to, &from]);
-        }
-        let mut strides = vec![Value::i64(bytes)];
-        extents.iter().for_each(|extent| strides.push(b.mul(strides[strides.len() - 1], *extent)));
-        let between = (b.call_named("malloc", Type::pointer(), &[strides[extents.len()]]), strides);
-        copy([&between, &from]);
-        copy([&to, &between]);
-        b.call_named("free", Type::void(), &[between.0]);
-    });
-    call.erase();
-    Some(())
-}
-
-pub fn is_assignment(instruction: Value) -> bool {
-    ["_FortranAAssign", "_FortranAAssignTemporary"].contains(&instruction.callee_name().as_str())
-}
-
-pub fn expand_assignments(module: &Module, instructions: &[Value]) {
-    instructions
-        .iter()
-        .filter(|at| is_assignment(**at))
-        .for_each(|call| _ = expand_assignment(module, *call));
-}
 
 /// Whether an instruction allocates what its own statement frees.
 pub fn is_temporary(instruction: Value) -> bool {

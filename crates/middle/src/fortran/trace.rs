@@ -103,6 +103,11 @@ pub fn constant_member(pointer: Value, member: u32) -> Option<i64> {
     }
 }
 
+/// Whether Flang built a descriptor, and nothing changes it: it is no allocatable's or pointer's.
+pub fn is_fixed(local: Value) -> bool {
+    constant_member(local, descriptor::ATTRIBUTE_MEMBER) == Some(0)
+}
+
 /// The size of what a descriptor describes, if all of it is constant.
 pub fn constant_bytes(pointer: Value, ty: Type) -> Option<i64> {
     let Contents::Built(value) = contents(pointer)? else { return None };

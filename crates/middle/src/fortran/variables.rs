@@ -25,8 +25,18 @@ pub struct Variable {
     pub shift: Value,
     /// For a pointer variable, holds its target's size.
     target_bytes: Option<Value>,
-    /// For a member of a COMMON block.
+    /// For a member of a COMMON block, or a piece.
     bytes: Option<i64>,
+    /// See [`PIECE`].
+    is_piece: bool,
+}
+
+impl Variable {
+    fn holds(&self, path: &Path) -> bool {
+        let start = self.path.offset;
+        (self.path.root, &self.path.steps) == (path.root, &path.steps)
+            && self.bytes.is_none_or(|bytes| (start..start + bytes).contains(&path.offset))
+    }
 }
 
 /// A variable as one construct finds it.
@@ -72,6 +82,12 @@ impl<'m> Variables<'m> {
         &self.storage
     }
 
+    pub fn stand_ins(&self) -> impl Iterator<Item = Value> {
+        self.all
+            .iter()
+            .filter_map(|it| if let Form::Whole(own) = it.form { Some(own.variable) } else { None })
+    }
+
     pub fn pointers(&self) -> Vec<Value> {
         self.all
             .iter()
@@ -83,11 +99,11 @@ impl<'m> Variables<'m> {
 
     /// The variable that holds a place.
     pub fn find(&self, path: &Path) -> Option<usize> {
-        self.all.iter().position(|variable| {
-            let start = variable.path.offset;
-            (variable.path.root, &variable.path.steps) == (path.root, &path.steps)
-                && variable.bytes.is_none_or(|bytes| (start..start + bytes).contains(&path.offset))
-        })
+        self.all.iter().position(|variable| !variable.is_piece && variable.holds(path))
+    }
+
+    pub fn find_piece(&self, path: &Path) -> Option<usize> {
+        self.all.iter().position(|variable| variable.is_piece && variable.holds(path))
     }
 
     /// Consumes a construct's variable markers.
@@ -118,21 +134,28 @@ impl<'m> Variables<'m> {
         let ty = trace::descriptor_type(passed)?;
         let traced = Traced::base_of(module, passed, ty).filter(|it| it.varying.is_empty())?;
         let element_bytes = trace::constant_member(passed, ELEMENT_BYTES_MEMBER);
+        // A component is never `firstprivate` unasked, as a number would be.
         let number = match (trace::element_type(passed), element_bytes) {
-            (Some((_, part)), Some(bytes)) if descriptor::rank(ty) == 0 => {
+            (Some((_, part)), Some(bytes))
+                if descriptor::rank(ty) == 0 && flags & COMPONENT == 0 =>
+            {
                 Some((part, bytes as u64))
             }
             _ => None,
         };
         let is_complex = number.is_some_and(|(part, bytes)| part.size() < bytes);
         self.storage.push(traced.path.root);
-        if self.is_plain(&traced.path, flags, is_complex) {
+        if flags & PIECE == 0 && self.is_plain(&traced.path, flags, is_complex) {
             return None;
         }
         let number =
             number.map(|(part, bytes)| if is_complex { Type::int(8 * bytes as u32) } else { part });
-        let variable =
-            self.find(&traced.path).or_else(|| self.add(marker, &traced.path, ty, number))?;
+        let known = if flags & PIECE == 0 {
+            self.find(&traced.path)
+        } else {
+            self.find_piece(&traced.path)
+        };
+        let variable = known.or_else(|| self.add(marker, &traced.path, ty, number))?;
 
         let (there, b, is_optional) =
             (Builder::before(module, marker), site.before(module), flags & OPTIONAL != 0);
@@ -196,7 +219,8 @@ impl<'m> Variables<'m> {
         let (b, flags) = (Builder::before(self.module, marker), integer(marker, 1));
         let name = name_copy(marker).and_then(|copy| copy.operand(1).as_text()).unwrap_or_default();
         let name = name.trim_end();
-        let is_member = flags & IN_COMMON != 0 && path.steps.is_empty();
+        let is_piece = flags & PIECE != 0;
+        let is_member = is_piece || (flags & IN_COMMON != 0 && path.steps.is_empty());
         let bytes =
             if is_member { Some(trace::constant_bytes(marker.operand(2), ty)?) } else { None };
         let form = if flags & POINTER != 0 || self.device_pointers.contains(name) {
@@ -218,6 +242,7 @@ impl<'m> Variables<'m> {
             shift: b.local(Type::i64()),
             target_bytes,
             bytes,
+            is_piece,
         });
         Some(self.all.len() - 1)
     }

@@ -2,8 +2,9 @@
 //! scalars. Only the front end knows which of Fortran's names are variables, and of what kind.
 
 use crate::fortran::construct::Rewriter;
-use crate::fortran::markers::{Used, add_operand};
+use crate::fortran::markers::add_operand;
 use crate::fortran::symbols::{ScopeId, Symbol};
+use crate::fortran::used::Used;
 use gangway_directives::directive::{Plan, Variable};
 use gangway_directives::openmp::{Category, Directive, Implicit, Map};
 use gangway_directives::unit::{Movement, Operand, Role};
@@ -108,8 +109,7 @@ impl Rewriter<'_> {
         }
     }
 
-    /// In OpenMP a scalar is `firstprivate` even if a construct around the region maps it. An
-    /// allocatable or pointer component is a variable of its own to the middle end, and is shared.
+    /// In OpenMP a scalar is `firstprivate` even if a construct around the region maps it.
     pub(super) fn copy_outer_scalars(
         &self,
         at: usize,
@@ -128,18 +128,6 @@ impl Rewriter<'_> {
                     plan,
                     Operand { text: variable.text, location, role: Role::FirstPrivate },
                 );
-            }
-        }
-        for text in self.used_by(scope, at + 1..=last).into_keys().filter(|name| name.contains('%'))
-        {
-            let is_scalar = self.resolve(scope, &text).is_some_and(|it| it.symbol.rank() == 0);
-            if is_scalar
-                && !self.is_record(scope, &text)
-                && plan.variables.iter().all(|it| it.text != text)
-            {
-                let (location, role) =
-                    (directive.location.clone(), Role::Data(Movement::both_ways()));
-                add_operand(plan, Operand { text, location, role });
             }
         }
     }
