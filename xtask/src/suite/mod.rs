@@ -5,6 +5,7 @@ mod compile;
 mod expectations;
 mod nests;
 mod program;
+mod shapes;
 
 pub use program::Program;
 
@@ -181,9 +182,13 @@ fn discover(options: &Options, work: &Path) -> Result<Vec<Test>> {
     let generated = work.join("generated");
     std::fs::create_dir_all(&generated)?;
     for seed in (0..options.nest_files).map(|offset| options.seed.wrapping_add(offset)) {
-        let path = generated.join(format!("nests-{seed}.c"));
-        std::fs::write(&path, nests::program(seed))?;
-        tests.push(Test::at(&path)?);
+        // The large shapes take longer, so there are fewer.
+        let shapes = (seed % 3 == 1).then(|| ("shapes", shapes::program(seed)));
+        for (kind, text) in [("nests", nests::program(seed))].into_iter().chain(shapes) {
+            let path = generated.join(format!("{kind}-{seed}.c"));
+            std::fs::write(&path, text)?;
+            tests.push(Test::at(&path)?);
+        }
     }
     Ok(tests)
 }

@@ -20,20 +20,22 @@ const REDUCTIONS: [(&str, &str, &str); 5] = [
     ("real", "+", "real += VALUE % 1024;"),
 ];
 
+/// The functions `nestNUMBER` and `serialNUMBER`.
+pub fn with_and_without_directives(result: &str, number: usize, lines: &[String]) -> String {
+    let serial: Vec<_> = lines.iter().filter(|line| !line.starts_with('#')).cloned().collect();
+    let function = |(name, lines): (&str, &[String])| {
+        format!("\nstatic {result} {name}{number}(PARAMETERS) {{\n  {}\n}}\n", lines.join("\n  "))
+    };
+    [("nest", lines), ("serial", &serial)].map(function).concat()
+}
+
 pub fn program(seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
     let mut text = format!("/* Generated from seed {seed}. */\n#include \"nests.h\"\n");
     let mut calls = String::new();
     for number in 0..NESTS_IN_A_FILE {
         let nest = Nest::new(&mut random);
-        let lines = nest.lines(&mut random);
-        let serial = lines.iter().filter(|line| !line.starts_with('#')).cloned().collect();
-        for (name, lines) in [("nest", lines), ("serial", serial)] {
-            text += &format!(
-                "\nstatic void {name}{number}(PARAMETERS) {{\n  {}\n}}\n",
-                lines.join("\n  ")
-            );
-        }
+        text += &with_and_without_directives("void", number, &nest.lines(&mut random));
         for _ in 0..3 {
             let [n, m, l] = nest.extents(&mut random);
             let overlap = if nest.is_asserted() || random.bool() {
@@ -71,11 +73,11 @@ struct Nest {
     has_outer_indices: bool,
 }
 
-fn one_in(random: &mut Rng, chances: u32) -> bool {
+pub fn one_in(random: &mut Rng, chances: u32) -> bool {
     random.u32(..chances) == 0
 }
 
-fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+pub fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[random.usize(..choices.len())]
 }
 
