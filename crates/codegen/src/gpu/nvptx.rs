@@ -179,7 +179,8 @@ fn compile(
             .for_each(|it| approximate::divisions(&module, it));
     }
     crate::pipeline::checkpoint("device", &module);
-    target.emit(&module)
+    // LLVM marks PTX that has lines as a debug build, which `ptxas` then does not optimise.
+    Ok(target.emit(&module)?.replacen(", debug\n", "\n", 1))
 }
 
 fn assemble(ptx: &str, capability: u32, options: &Options) -> Result<Vec<u8>, String> {
