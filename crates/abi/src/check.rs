@@ -2,7 +2,7 @@
 
 use crate::Site;
 use std::ffi::c_char;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 /// `void (const void **functions, uint64_t count)`, from a constructor that runs before the user's.
 /// The functions are those of the object's that other objects can call.
@@ -29,6 +29,8 @@ pub struct Probe {
     pub event: u32,
     /// The runtime's own; zero at first.
     pub state: [AtomicU32; 3],
+    /// A start and a length, both zero at first. An access that starts there needs no call.
+    pub window: [AtomicUsize; 2],
 }
 
 /// Bits of [`Probe::flags`].

@@ -107,9 +107,8 @@ pub fn read_own_copies(module: &Module) {
             let is_own = |source: &Value| source.is_load() && source.operand(0).is_argument();
             if let Some(copy) = sources.into_iter().flatten().find(is_own).map(|it| it.operand(0)) {
                 gangway_middle::records::insert_before(module, call, |b| {
-                    let arguments = [call.operand(0), copy, Value::i64(0), Value::null()];
                     let read =
-                        || _ = b.call_named(gangway_abi::check::READ, Type::void(), &arguments);
+                        || probe::access(b, false, [call.operand(0), copy, Value::i64(0)], &[]);
                     b.when(b.is_nonzero(copy), read);
                 });
             }
@@ -189,7 +188,7 @@ fn probe_scalars(module: &Module, analysis: &Analysis, instructions: &[Value]) {
         let bytes = STAND_IN_BYTES as u64;
         let probe = Probe { name: Some(&note.text), bytes, flags, ..Probe::at(*call) };
         let word = value.map_or(Value::i64(0), |value| b.freeze(value));
-        probe.access(&b, value.is_some(), [*address, word], &[]);
+        probe.access(&b, note.kind == Kind::Set, [*address, word], &[]);
         if value.is_some() {
             b.store(word, *address);
         }

@@ -36,9 +36,9 @@ pub fn described_arrays(name: &str) -> &'static [(usize, Event)] {
     let Some(name) = name.strip_prefix("_FortranA") else { return &[] };
     let starts = |all: &[&str]| all.iter().any(|start| name.starts_with(start));
     match name {
-        "ioOutputDescriptor" | "Transpose" | "CopyInAssign" | "ShallowCopyDirect" => &[(1, Reads)],
+        "ioOutputDescriptor" | "Transpose" => &[(1, Reads)],
         "ioInputDescriptor" => &[(1, Writes)],
-        "RandomNumber" => &[(0, Writes)],
+        "RandomNumber" | "CopyOutAssign" | "ShallowCopyDirect" => &[(0, Writes)],
         "Assign" | "AssignTemporary" => &[(1, Reads), (0, Writes)],
         "AllocatableDeallocate" | "PointerDeallocate" => &[(0, Renews)],
         _ if starts(&["Allocat"]) => &[],

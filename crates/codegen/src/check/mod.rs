@@ -65,6 +65,8 @@ pub fn instrument(module: &Module) {
     // A probe takes its variable's address, which would keep every temporary of C++'s in memory.
     module.run_passes("function(sroa),cgscc(inline,function(sroa,instsimplify)),globaldce");
     definitions(module).into_iter().for_each(|function| add_probes(module, function));
+    // Splitting a function's first block must leave its variables there.
+    definitions(module).into_iter().for_each(gather_locals);
     probe::finish(module);
     announce(module);
 }
@@ -80,6 +82,15 @@ fn add_probes(module: &Module, function: Function) {
     library::add_probes(module, &instructions);
     locals.renew_at_exits(module, function);
     function.instructions().into_iter().filter(|at| note::is_note(*at)).for_each(Value::erase);
+}
+
+fn gather_locals(function: Function) {
+    let instructions = function.entry().instructions();
+    let is_fixed = |at: &Value| at.is_alloca() && at.operand(0).is_constant();
+    if let Some(first) = instructions.iter().position(|at| !is_fixed(at)) {
+        let later = instructions[first..].iter().filter(|at| is_fixed(at));
+        later.for_each(|local| local.move_before(instructions[first]));
+    }
 }
 
 /// Switches the checker on, and tells it which functions it can see into.

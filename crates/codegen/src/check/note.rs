@@ -22,7 +22,7 @@ pub enum Kind {
     /// Of a scalar: `number` tells it from others, and `text` is its name. It starts anew.
     Fresh,
     Get,
-    /// `values` holds the new value.
+    /// `values` holds the new value, if two writes of different ones are a race.
     Set,
 }
 

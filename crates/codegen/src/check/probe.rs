@@ -1,7 +1,7 @@
 //! The records and calls of [`gangway_abi::check`].
 //!
 //! An access first becomes a call that takes its subscripts as arguments, which a kernel's emitter
-//! can copy. [`finish`] then puts them in memory.
+//! can copy. [`finish`] then adds the test of the probe's window, and puts them in memory.
 
 use gangway_abi::check::{self, Event};
 use gangway_directives::diagnostic::Location;
@@ -9,6 +9,7 @@ use gangway_llvm::{Builder, Function, Module, Type, Value};
 use gangway_middle::records;
 use indexmap::IndexSet;
 use std::collections::HashMap;
+use std::mem::offset_of;
 
 const PENDING: &str = "gangway.check.pending.";
 /// Fortran's limit.
@@ -52,6 +53,7 @@ impl Probe<'_> {
             records::site(module, &self.location, ""),
             name.map_or(Value::null(), |name| module.string(name)),
             Type::i32().constant_array(&numbers.map(|number| Value::i32(number.into()))),
+            Type::i64().array(2).zero(),
         ]);
         assert_eq!(record.ty().size() as usize, size_of::<check::Probe>());
         module.define_global("gangway.probe", record)
@@ -66,10 +68,14 @@ impl Probe<'_> {
     }
 
     pub fn access(&self, b: &Builder, writes: bool, [address, value]: [Value; 2], at: &[Value]) {
-        let name = format!("{PENDING}{}.{}", if writes { "write" } else { "read" }, at.len());
-        let arguments = [&[self.define(b.module, None), address, value], at].concat();
-        b.call_named(&name, Type::void(), &arguments);
+        access(b, writes, [self.define(b.module, None), address, value], at);
     }
+}
+
+/// The access of a probe that has been defined, which is the first of `fixed`.
+pub fn access(b: &Builder, writes: bool, fixed: [Value; 3], subscripts: &[Value]) {
+    let name = format!("{PENDING}{}.{}", if writes { "write" } else { "read" }, subscripts.len());
+    b.call_named(&name, Type::void(), &[&fixed, subscripts].concat());
 }
 
 /// The event of a probe that has been defined.
@@ -96,20 +102,36 @@ pub fn is_in(function: Function) -> bool {
     function.instructions().into_iter().any(is_probe)
 }
 
+/// Whether an address lies outside a probe's window.
+fn is_watched(b: &Builder, probe: Value, address: Value) -> Value {
+    let [start, length] = [0, 8].map(|part| {
+        b.load(Type::i64(), b.field(probe, offset_of!(check::Probe, window) + part)).relaxed()
+    });
+    b.not(b.below(b.sub(b.resize(address, Type::i64(), false), start), length))
+}
+
 pub fn finish(module: &Module) {
     let mut lists = HashMap::new();
     for pending in module.functions().into_iter().filter(|it| it.name().starts_with(PENDING)) {
         let entry = if pending.name().contains("write") { check::WRITE } else { check::READ };
         for call in pending.users() {
-            let (b, mut arguments) = (Builder::before(module, call), call.arguments());
+            let mut arguments = call.arguments();
+            let subscripts = arguments.split_off(3);
             let mut list = Value::null();
-            for (index, subscript) in arguments.split_off(3).into_iter().enumerate() {
-                let new = || b.local(Type::i64().array(MOST_SUBSCRIPTS as u64));
-                list = *lists.entry(b.function()).or_insert_with(new);
-                b.store(subscript, b.field(list, 8 * index));
+            if !subscripts.is_empty() {
+                let (b, ty) =
+                    (Builder::before(module, call), Type::i64().array(MOST_SUBSCRIPTS as u64));
+                list = *lists.entry(b.function()).or_insert_with(|| b.local(ty));
             }
             arguments.push(list);
-            b.call_named(entry, Type::void(), &arguments);
+            records::insert_before(module, call, |b| {
+                b.when(is_watched(b, arguments[0], arguments[1]), || {
+                    for (index, subscript) in subscripts.iter().enumerate() {
+                        b.store(*subscript, b.field(list, 8 * index));
+                    }
+                    b.call_named(entry, Type::void(), &arguments);
+                });
+            });
             call.erase();
         }
         pending.delete();

@@ -188,7 +188,9 @@ impl Marker<'_> {
         for access in accesses {
             let b = Builder::before(self.module, *access);
             if access.is_store() {
-                Note { values: vec![b.to_word(access.operand(0))], ..note(Kind::Set, 0) }.emit(&b);
+                // Another use of the value would hide a reduction that Gangway finds by itself.
+                let value = (flags & TEMPORARY == 0).then(|| b.to_word(access.operand(0)));
+                Note { values: Vec::from_iter(value), ..note(Kind::Set, 0) }.emit(&b);
             } else {
                 let line = |at: &Value| at.places().first().map(|place| place.line);
                 let updates = stores.iter().any(|store| line(store) == line(access));

@@ -7,7 +7,7 @@ use super::transfer::{is_seen, transferring};
 use super::{REQUEST, checker};
 use crate::devices::backend::{Backend, Marker, Patch, Space};
 use crate::devices::cpu::running::{self, Region};
-use crate::devices::emulator::Emulator;
+
 use crate::devices::geometry::{Card, Geometry, Occupancy};
 use crate::devices::{Call, DeviceId, Direction};
 use crate::error::Place;
@@ -17,12 +17,13 @@ use gangway_abi::{DeviceKind, Kernel, Product, ThreadIds};
 
 pub struct Device {
     id: DeviceId,
-    emulator: Emulator,
+    /// Moves the bytes, and says what the card is like.
+    emulator: Box<dyn Backend>,
 }
 
 impl Device {
-    pub fn new(id: DeviceId) -> Self {
-        Self { id, emulator: Emulator::default() }
+    pub fn new(id: DeviceId, emulator: Box<dyn Backend>) -> Self {
+        Self { id, emulator }
     }
 
     fn lane(&self, queue: Queue) -> Lane {

@@ -2,20 +2,24 @@
 //! kernel, and otherwise for the host.
 #![allow(unsafe_code)]
 
-use super::host_access::is_quiet;
 use super::kernel::Access;
+use super::quiet;
 use super::{CALL, Checker, IS_ON, REQUEST, Request, checker, report, system};
 use crate::error::Place;
 use crate::host::{Buffer, Text};
 use gangway_abi::check::{self, Event};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 /// Only generated code makes one, from a record that lasts as long as that code.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
 pub struct Probe(&'static check::Probe);
+
+// SAFETY: a record's strings are constant, and all that changes in it is atomic.
+unsafe impl Send for Probe {}
 
 /// What the runtime keeps in a probe.
 #[derive(Clone, Copy)]
@@ -52,8 +56,30 @@ impl Probe {
         self.0.flags & flags != 0
     }
 
+    #[inline]
+    pub fn bytes(self) -> usize {
+        self.0.bytes as usize
+    }
+
+    #[inline]
     pub fn is_range(self) -> bool {
         self.0.bytes == 0
+    }
+
+    /// Lets accesses within a range go unreported. Returns whether this opens its window.
+    pub fn open(self, range: Range<usize>) -> bool {
+        let [start, length] = &self.0.window;
+        if self.is_range() || range.len() < self.bytes() {
+            return false;
+        }
+        let was_closed = length.swap(0, Ordering::Relaxed) == 0;
+        start.store(range.start, Ordering::Release);
+        length.store(range.len() - self.bytes() + 1, Ordering::Release);
+        was_closed
+    }
+
+    pub fn close(self) {
+        self.0.window[1].store(0, Ordering::Relaxed);
     }
 
     /// Whether it stands for each element of a Fortran array in turn.
@@ -64,12 +90,6 @@ impl Probe {
     #[inline]
     pub fn slot(self, slot: Slot) -> &'static AtomicU32 {
         &self.0.state[slot as usize]
-    }
-
-    #[inline]
-    fn access(self, address: usize, value: u64, subscripts: usize) -> Access {
-        let bytes = if self.is_range() { value as usize } else { self.0.bytes as usize };
-        Access { probe: self, address, bytes, value, subscripts }
     }
 }
 
@@ -109,34 +129,37 @@ pub unsafe fn start(functions: *const usize, count: usize) {
 
 #[inline]
 pub fn read(probe: Probe, address: usize, value: u64, subscripts: usize) {
-    let access = probe.access(address, value, subscripts);
-    match running() {
-        Some(checker) => checker.device_reads(access),
-        None if is_quiet(probe, address, access.bytes, false) => {}
-        None => on_host(access, false),
+    if running().and_then(|checker| checker.reads_plainly(probe, address)).is_none() {
+        access(probe, address, value, subscripts, false);
     }
 }
 
 #[inline]
 pub fn write(probe: Probe, address: usize, value: u64, subscripts: usize) {
-    let access = probe.access(address, value, subscripts);
-    match running() {
-        Some(checker) => checker.device_writes(access),
-        None if is_quiet(probe, address, access.bytes, true) => {}
-        None => on_host(access, true),
+    if running().and_then(|checker| checker.writes_plainly(probe, address)).is_none() {
+        access(probe, address, value, subscripts, true);
     }
 }
 
 #[inline(never)]
-fn on_host(access: Access, writes: bool) {
-    checker().host_accesses(access, writes);
+fn access(probe: Probe, address: usize, value: u64, subscripts: usize, writes: bool) {
+    let bytes = if probe.is_range() { value as usize } else { probe.bytes() };
+    let access = Access { probe, address, bytes, value, subscripts };
+    match running() {
+        Some(checker) if writes => checker.device_writes(access),
+        Some(checker) => checker.device_reads(access),
+        None if quiet::holds(probe, address, bytes, writes) => {}
+        None => checker().host_accesses(access, writes),
+    }
 }
 
 #[inline]
 pub fn event(probe: Probe, address: usize, value: usize) -> usize {
     match running() {
-        Some(checker) if probe.0.event == Event::Iterate as u32 => {
-            checker.iterate();
+        Some(checker)
+            if probe.0.event == Event::Iterate as u32 && !checker.order.is_running_out() =>
+        {
+            checker.order.iterate();
             0
         }
         checker => other_event(checker, probe, address, value),
@@ -156,9 +179,11 @@ fn other_event(running: Option<&mut Checker>, probe: Probe, address: usize, valu
             CALL.set(Request { place: probe.place(), name: probe.name() });
             REQUEST.set(CALL.get());
         }
-        Renew if !is_quiet(probe, address, value, true) => checker().renew(probe, address, value),
+        Renew if !quiet::holds(probe, address, value, true) => {
+            checker().renew(probe, address, value)
+        }
         Free => checker().host_frees(probe, address),
-        Escape if !is_quiet(probe, address, 1, true) => checker().escape(probe, address, value),
+        Escape if !quiet::holds(probe, address, 1, true) => checker().escape(probe, address, value),
         ReadArray | WriteArray | RenewArray => checker().library_uses(event, probe, address),
         _ => {}
     }

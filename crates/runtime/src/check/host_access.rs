@@ -1,7 +1,4 @@
-//! The host's accesses, and what code with no probes may have done.
-//!
-//! Most of them touch nothing that the checker watches. Each thread remembers such quiet ranges,
-//! and asks for the checker's lock only outside them.
+//! The host's accesses. Most touch nothing that the checker watches, and stop at [`super::quiet`].
 
 use super::entry::Probe;
 use super::finding::{Finding, Subject};
@@ -9,18 +6,15 @@ use super::kernel::Access;
 use super::memory::{Block, Kind, Link};
 use super::order::Lane;
 use super::shadow::{self, Cell, State, Touch};
-use super::{Actor, Checker, Origin, Request, system};
+use super::{Checker, Request, quiet};
 use crate::devices::backend::Patch;
-use crate::host;
-use gangway_abi::check::Event;
+
 use gangway_abi::check::probe_flags::PARTLY_USED;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-const QUIET_RANGES: usize = 128;
 /// This many bytes on each side of an outdated value must still fit their seals.
 const SEALED_NEIGHBOURS: usize = 256;
 
@@ -50,7 +44,7 @@ impl Flight {
 #[derive(Default)]
 pub struct Host {
     /// By device and start: the end of each link, and its block. A device's never overlap.
-    pub links: [BTreeMap<usize, (usize, usize)>; crate::devices::emulator::DEVICES],
+    pub links: Vec<BTreeMap<usize, (usize, usize)>>,
     pub flights: Vec<Flight>,
     /// The functions that have probes.
     pub seen_into: FxHashSet<usize>,
@@ -58,31 +52,6 @@ pub struct Host {
     pub escaped: BTreeMap<usize, u16>,
     /// Remnants that new mappings have replaced, whose uploads may still follow.
     pub predecessors: Vec<usize>,
-}
-
-/// Counts the changes that can make a quiet range watched. It stays even, and starts as no tag does.
-static EPOCH: AtomicUsize = AtomicUsize::new(2);
-
-thread_local! {
-    /// Each is a start, an end, and the epoch plus one if it is quiet for writes too.
-    static QUIET: [std::cell::Cell<[usize; 3]>; QUIET_RANGES] =
-        const { [const { std::cell::Cell::new([0; 3]) }; QUIET_RANGES] };
-}
-
-pub fn invalidate() {
-    EPOCH.fetch_add(2, Relaxed);
-}
-
-fn position(probe: Probe) -> usize {
-    probe.key() / size_of::<gangway_abi::check::Probe>() % QUIET_RANGES
-}
-
-#[inline]
-pub fn is_quiet(probe: Probe, address: usize, bytes: usize, writes: bool) -> bool {
-    let [start, end, tag] = QUIET.with(|all| all[position(probe)].get());
-    start <= address
-        && address.saturating_add(bytes) <= end
-        && tag | usize::from(!writes) == EPOCH.load(Relaxed) + 1
 }
 
 impl Checker {
@@ -99,7 +68,7 @@ impl Checker {
     }
 
     /// Remembers the quiet range around an address, if there is one.
-    fn find_quiet(&self, probe: Probe, address: usize, writes: bool) -> Option<()> {
+    pub(super) fn find_quiet(&self, probe: Probe, address: usize, writes: bool) -> Option<()> {
         let (mut start, mut end, mut is_quiet_for_writes) = (0, usize::MAX, true);
         let mut keep_out = |range: Range<usize>, allows_reads: bool| {
             if range.end <= address {
@@ -125,8 +94,7 @@ impl Checker {
         flights
             .chain(chunks)
             .try_for_each(|(range, allows_reads)| keep_out(range, allows_reads))?;
-        let tag = EPOCH.load(Relaxed) + usize::from(is_quiet_for_writes);
-        QUIET.with(|all| all[position(probe)].set([start, end, tag]));
+        quiet::remember(probe, start..end, is_quiet_for_writes);
         Some(())
     }
 
@@ -208,120 +176,6 @@ impl Checker {
         }
         Some((link.on_host(&(offset..offset)).start, finding))
     }
-
-    /// Some addresses belong to a new object, or to none.
-    pub(super) fn renew(&mut self, probe: Probe, address: usize, bytes: usize) {
-        let range = address..address.saturating_add(bytes);
-        self.host.flights.retain(|flight| flight.first_of(&range).is_none());
-        for (number, link) in self.linked(&range) {
-            self.lose(number, &link);
-        }
-        self.find_quiet(probe, address, true);
-    }
-
-    pub(super) fn host_frees(&mut self, probe: Probe, address: usize) {
-        let next = self.host.links.iter().filter_map(|links| links.range(address..).next());
-        let starts: SmallVec<[_; 2]> = next.map(|(start, _)| *start).collect();
-        for start in starts {
-            for (number, link) in self.linked(&(start..start + 1)) {
-                if link.base == address {
-                    self.lose(number, &link);
-                }
-            }
-        }
-        self.renew(probe, address, 1);
-    }
-
-    fn lose(&mut self, number: usize, link: &Link) {
-        let block = &mut self.memory.blocks[number];
-        if block.kind == Kind::Remnant {
-            return self.drop_remnant(number);
-        }
-        block.escaped = self.order.now;
-        block.links.iter_mut().filter(|it| it.host == link.host).for_each(|it| it.is_gone = true);
-    }
-
-    /// `function` may write anything in the object at `address`.
-    pub(super) fn escape(&mut self, probe: Probe, address: usize, function: usize) {
-        if self.host.seen_into.contains(&function) || address == usize::MAX {
-            return;
-        }
-        for (number, _) in self.linked(&(address..address + 1)) {
-            self.memory.blocks[number].escaped = self.order.now;
-            if self.memory.blocks[number].kind == Kind::Remnant {
-                self.drop_remnant(number);
-            } else {
-                let origin = Origin { place: probe.place(), actor: Actor::Library };
-                self.host.escaped.insert(number, self.origins.number(origin));
-            }
-        }
-        self.find_quiet(probe, address, true);
-    }
-
-    /// Finds what libraries have changed on the host, by comparing it with the device's copy.
-    pub(super) fn compare_escaped(&mut self) {
-        for (number, origin) in std::mem::take(&mut self.host.escaped) {
-            let block = &mut self.memory.blocks[number];
-            let (start, is_unset) = (
-                block.start,
-                block.shadow.is_uniform() && block.shadow.uniform.state != State::Same,
-            );
-            for link in block.links.iter().filter(|link| !link.is_gone && !is_unset) {
-                let differs = |bytes: &Range<usize>| {
-                    let host = link.on_host(bytes);
-                    !system::are_equal(host.start, start + bytes.start, host.len())
-                };
-                if differs(&link.offsets()) {
-                    block.shadow.each(link.offsets(), |bytes, cell| {
-                        if cell.state == State::Same && differs(&bytes) {
-                            (cell.state, cell.written.origin) = (State::HostNewer, origin);
-                        }
-                    });
-                }
-            }
-        }
-    }
-
-    /// Flang's library works on the array of a descriptor.
-    pub(super) fn library_uses(&mut self, event: Event, probe: Probe, descriptor: usize) {
-        let word = |index: usize| host::read_pointer(descriptor + 8 * index) as i64;
-        let (base, bytes, rank) =
-            (word(0), word(1).max(0), host::read(descriptor + 20, 1) as usize);
-        let dimensions: Vec<_> =
-            (0..rank).map(|at| [3, 4, 5].map(|part| word(part + 3 * at))).collect();
-        if base == 0 || dimensions.iter().any(|[_, extent, _]| *extent <= 0) {
-            return;
-        }
-        let reaches = dimensions.iter().map(|[_, extent, stride]| (extent - 1) * stride);
-        let (below, above): (i64, i64) =
-            (reaches.clone().map(|it| it.min(0)).sum(), reaches.map(|it| it.max(0)).sum());
-        let span = (base + below) as usize..(base + above + bytes) as usize;
-        if event == Event::RenewArray {
-            return self.renew(probe, span.start, span.len());
-        }
-        let is_watched = |(number, _): &(usize, Link)| {
-            event == Event::WriteArray || self.memory.blocks[*number].outdates_host
-        };
-        let is_in_flight = self.host.flights.iter().any(|it| it.first_of(&span).is_some());
-        if !is_in_flight
-            && !self.linked(&span).iter().any(is_watched)
-            && !self.memory.is_device_address(span.start)
-        {
-            return;
-        }
-        let mut subscripts = vec![0; rank];
-        for mut element in 0..dimensions.iter().map(|[_, extent, _]| extent).product() {
-            let mut address = base;
-            for ([lower, extent, stride], subscript) in dimensions.iter().zip(&mut subscripts) {
-                (address, *subscript) =
-                    (address + element % extent * stride, lower + element % extent);
-                element /= extent;
-            }
-            let (address, subscripts) = (address as usize, subscripts.as_ptr() as usize);
-            let access = Access { probe, address, bytes: bytes as usize, value: 0, subscripts };
-            self.host_accesses(access, event == Event::WriteArray);
-        }
-    }
 }
 
 impl Cell {
@@ -355,6 +209,7 @@ impl Block {
                 .filter(|it| it.host == link.host)
                 .for_each(|it| it.is_gone = false);
         }
+        self.is_clean = false;
         let is_remnant = self.kind == Kind::Remnant;
         let next = |state| match state {
             _ if is_remnant => State::Same,

@@ -5,7 +5,7 @@ use super::finding::{Finding, Subject};
 use super::memory::{Block, Kind};
 use super::order::{Conflict, Lane};
 use super::shadow::{self, State, Touch};
-use super::{Actor, Checker, Origin, Request, entry, host_access, system};
+use super::{Actor, Checker, Origin, Request, entry, quiet, system};
 use crate::error::Place;
 use crate::host;
 use gangway_abi::check::Event;
@@ -40,7 +40,12 @@ pub struct Launch {
     is_async: bool,
     /// Frames below this address are the kernel's.
     stack_top: usize,
-    reduced: Vec<usize>,
+    /// The blocks that it has written or reduced.
+    changed: Vec<usize>,
+    /// The probes whose windows it has opened.
+    windows: Vec<Probe>,
+    /// A library may have given it memory that the checker knows nothing of.
+    has_called_library: bool,
     /// The ends of what kernels got from `malloc`, by their starts.
     heap: BTreeMap<usize, usize>,
     constants: Vec<Range<usize>>,
@@ -59,20 +64,17 @@ impl Checker {
             fail!(place, "this region was built without --check, and other files with it");
         }
         self.order.end(place);
-        for number in self.launch.reduced.drain(..) {
-            self.memory.blocks[number].reduced = 0..0;
+        self.launch.has_called_library = false;
+        self.launch.windows.drain(..).for_each(Probe::close);
+        for number in self.launch.changed.drain(..) {
+            let block = &mut self.memory.blocks[number];
+            (block.reduced, block.is_written) = (0..0, false);
         }
     }
 
     pub(super) fn begin(&mut self, lane: Lane) {
         self.keep_clock_going();
         self.order.begin(lane);
-    }
-
-    #[inline]
-    pub(super) fn iterate(&mut self) {
-        self.keep_clock_going();
-        self.order.iterate();
     }
 
     #[inline]
@@ -131,12 +133,15 @@ impl Checker {
     #[inline(never)]
     fn search(&mut self, access: Access, writes: bool) -> Option<(usize, Range<usize>)> {
         let (address, here) = (access.address, &raw const access as usize);
-        if access.bytes == 0 || (here..self.launch.stack_top).contains(&address) {
+        if (here..self.launch.stack_top).contains(&address) {
+            self.open(access.probe, here..self.launch.stack_top);
+            return None;
+        } else if access.bytes == 0 {
             return None;
         }
         let subject = Subject::of(access, writes, true);
         let Some(number) = self.memory.near(address) else {
-            if !self.is_kernels_own(address) {
+            if !self.launch.has_called_library && !self.is_kernels_own(&access) {
                 self.report(subject, 0, Finding::HostMemory);
             }
             return None;
@@ -150,31 +155,84 @@ impl Checker {
     }
 
     /// Device code has its own copies of constants, and its own heap.
-    fn is_kernels_own(&mut self, address: usize) -> bool {
-        let Launch { heap, constants, .. } = &mut self.launch;
+    fn is_kernels_own(&mut self, access: &Access) -> bool {
+        let (Launch { heap, constants, .. }, address) = (&mut self.launch, access.address);
         if constants.is_empty() {
             *constants = system::constant_segments();
         }
-        constants.iter().any(|segment| segment.contains(&address))
-            || heap.range(..=address).next_back().is_some_and(|(_, end)| address < *end)
+        let is_heaps = heap.range(..=address).next_back().is_some_and(|(_, end)| address < *end);
+        let constant = constants.iter().find(|segment| segment.contains(&address)).cloned();
+        constant.map(|segment| self.open(access.probe, segment)).is_some() || is_heaps
     }
 
-    #[inline]
+    fn open(&mut self, probe: Probe, range: Range<usize>) {
+        if probe.open(range) {
+            self.launch.windows.push(probe);
+        }
+    }
+
+    /// A read matters later only if this kernel, or one of another queue, may write there.
+    #[inline(always)]
+    fn records_reads(&self, probe: Probe, block: &Block) -> bool {
+        block.is_written || probe.has(NEAR_WRITE) || self.launch.is_async
+    }
+
+    /// The usual read, of one cell with nothing to report. `None` leaves it to the general way.
+    #[inline(always)]
+    pub(super) fn reads_plainly(&mut self, probe: Probe, address: usize) -> Option<()> {
+        let number = probe.slot(Slot::Block).load(Relaxed) as usize;
+        let is_recorded = self.records_reads(probe, self.memory.blocks.get(number)?);
+        let (block, order) = (self.memory.blocks.get_mut(number)?, &self.order);
+        block.reads += 1;
+        let (born, may_open) = (block.born, block.is_worth_scanning() || block.is_clean);
+        let cell = block.cell(address, probe.bytes())?;
+        let written = cell.written.stamp;
+        if !cell.state.is_good_on_device() || written < born || order.may_be_concurrent(written) {
+            return None;
+        } else if !is_recorded {
+            return (!may_open).then_some(());
+        }
+        let origin = Some(probe.slot(Slot::Origin).load(Relaxed)).filter(|it| *it != 0)? as u16;
+        if !order.may_be_concurrent(cell.read.stamp) {
+            cell.read = Touch { stamp: order.now, origin };
+            return Some(());
+        }
+        (cell.read.stamp >= born && order.is_earlier_outermost(cell.read.stamp)).then_some(())
+    }
+
+    /// As [`Self::reads_plainly`].
+    #[inline(always)]
+    pub(super) fn writes_plainly(&mut self, probe: Probe, address: usize) -> Option<()> {
+        let number = probe.slot(Slot::Block).load(Relaxed) as usize;
+        let block = self.memory.blocks.get_mut(number).filter(|block| block.is_written)?;
+        let origin = Some(probe.slot(Slot::Origin).load(Relaxed)).filter(|it| *it != 0)? as u16;
+        let (born, order) = (block.born, &self.order);
+        let cell = block.cell(address, probe.bytes())?;
+        let is_over = |stamp| stamp < born || !order.may_be_concurrent(stamp);
+        let is_same_atomic = probe.has(ATOMIC) && cell.written.origin == origin;
+        let is_free = is_over(cell.read.stamp) && (is_over(cell.written.stamp) || is_same_atomic);
+        (is_free && cell.state == State::DeviceNewer)
+            .then(|| cell.written = Touch { stamp: order.now, origin })
+    }
+
     pub(super) fn device_reads(&mut self, access: Access) {
         let Some((number, offsets)) = self.locate(&access, false) else { return };
-        let block = &self.memory.blocks[number];
-        let is_recorded = block.is_written || access.probe.has(NEAR_WRITE) || self.launch.is_async;
-        let is_good = |cell: &shadow::Cell, block: &Block, checker: &Self| {
-            cell.state.is_good_on_device()
-                && cell.written.stamp >= block.born
-                && !checker.order.is_concurrent(cell.written.stamp)
-        };
-        if !is_recorded {
-            let is_fine = match block.shadow.is_uniform() {
-                true => is_good(&block.shadow.uniform, block, self),
-                false => block.shadow.view(offsets.clone()).all(|it| is_good(&it.1, block, self)),
+        if !self.records_reads(access.probe, &self.memory.blocks[number]) {
+            let (block, order) = (&mut self.memory.blocks[number], &self.order);
+            if block.is_worth_scanning() {
+                block.is_clean = block.kind != Kind::Local
+                    && block.shadow.view(0..block.bytes).all(|it| it.1.state.is_good_on_device());
+                block.reads = 0;
+            }
+            let is_good = |(_, cell): (_, shadow::Cell)| {
+                cell.state.is_good_on_device()
+                    && cell.written.stamp >= block.born
+                    && !order.is_concurrent(cell.written.stamp)
             };
-            if !is_fine {
+            if block.is_clean && !order.has_rivals() {
+                let whole = block.start..block.start + block.bytes;
+                self.open(access.probe, whole);
+            } else if !block.shadow.view(offsets.clone()).all(is_good) {
                 self.judge_read(access, number, offsets);
             }
             return;
@@ -250,25 +308,25 @@ impl Checker {
         }
     }
 
-    #[inline]
     pub(super) fn device_writes(&mut self, access: Access) {
         let Some((number, offsets)) = self.locate(&access, true) else { return };
         let touch = self.touch(access.probe);
         let (block, order) = (&mut self.memory.blocks[number], &self.order);
-        block.is_written = true;
-        if let [cell] = block.shadow.exact(offsets.clone())
-            && cell.state == State::DeviceNewer
-            && !order.is_concurrent(cell.written.stamp)
-            && !order.is_concurrent(cell.read.stamp)
-        {
-            cell.written = touch;
-        } else {
-            self.judge_write(access, number, offsets, touch);
+        if !std::mem::replace(&mut block.is_written, true) {
+            self.launch.changed.push(number);
+            self.launch.windows.drain(..).for_each(Probe::close);
         }
+        let races = |cell: &shadow::Cell| {
+            order.is_concurrent(cell.written.stamp) || order.is_concurrent(cell.read.stamp)
+        };
+        if block.shadow.exact(offsets.clone()).iter().any(races) {
+            self.judge_write(access, number, offsets.clone());
+        }
+        self.memory.blocks[number].overwrite(offsets, touch);
     }
 
     #[inline(never)]
-    fn judge_write(&mut self, access: Access, number: usize, offsets: Range<usize>, touch: Touch) {
+    fn judge_write(&mut self, access: Access, number: usize, offsets: Range<usize>) {
         let (block, probe) = (&self.memory.blocks[number], access.probe);
         let is_own = matches!(block.kind, Kind::Local | Kind::Private);
         let is_excused =
@@ -287,7 +345,6 @@ impl Checker {
         if let Some((address, finding)) = found.filter(|_| !access.is_silent()) {
             self.report(Subject { address, ..Subject::of(access, true, true) }, number, finding);
         }
-        self.memory.blocks[number].overwrite(offsets, touch);
     }
 
     pub(super) fn kernel_event(
@@ -300,6 +357,10 @@ impl Checker {
         match event {
             Event::Kernel => self.launch.flags = Some(probe.flags()),
             Event::Enter => self.order.enter(probe.key(), probe.place(), probe.flags()),
+            Event::Iterate => {
+                self.keep_clock_going();
+                self.order.iterate();
+            }
             Event::Leave => self.order.leave(Probe::at(address).key()),
             Event::Local => return self.local(probe, value),
             Event::Reduce => self.reduce(address, value),
@@ -309,6 +370,16 @@ impl Checker {
                 self.launch.heap.insert(address, address.saturating_add(value));
             }
             Event::Free => _ = self.launch.heap.remove(&address),
+            Event::Escape => {
+                self.launch.has_called_library = true;
+                if let Some(number) = self.memory.near(address) {
+                    self.memory.blocks[number].flags |= INITIALISED;
+                }
+            }
+            Event::ReadArray | Event::WriteArray => {
+                self.launch.has_called_library = true;
+                self.library_uses(event, probe, address);
+            }
             _ => {}
         }
         0
@@ -320,7 +391,7 @@ impl Checker {
         let (start, old) = (address.saturating_sub(block.start), block.reduced.clone());
         block.reduced = start..start + bytes.max(1);
         if old.is_empty() {
-            self.launch.reduced.push(number);
+            self.launch.changed.push(number);
         } else {
             block.reduced = old.start.min(start)..old.end.max(block.reduced.end);
         }
@@ -357,7 +428,7 @@ impl Block {
     pub(super) fn overwrite(&mut self, offsets: Range<usize>, touch: Touch) {
         let links = &self.links;
         if !links.is_empty() && !std::mem::replace(&mut self.outdates_host, true) {
-            host_access::invalidate();
+            quiet::invalidate();
         }
         self.shadow.each(offsets, |bytes, cell| {
             if cell.state != State::DeviceNewer {

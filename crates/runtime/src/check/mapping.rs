@@ -4,7 +4,7 @@ use super::finding::Subject;
 use super::memory::{Kind, Link};
 use super::order::Lane;
 use super::shadow::{Cell, State};
-use super::{Checker, REQUEST, checker, host_access, is_on};
+use super::{Checker, REQUEST, checker, is_on, quiet};
 use crate::devices::DeviceId;
 use crate::error::Place;
 use crate::queue::Queue;
@@ -82,6 +82,7 @@ impl Checker {
 
     fn link(&mut self, number: usize, link: Link) {
         let device = self.memory.blocks[number].device;
+        self.host.links.resize_with(self.host.links.len().max(device + 1), Default::default);
         for (old, old_link) in self.linked(&link.host) {
             if self.memory.blocks[old].kind == Kind::Remnant
                 && self.memory.blocks[old].device == device
@@ -92,7 +93,7 @@ impl Checker {
         }
         self.host.links[device].insert(link.host.start, (link.host.end, number));
         self.memory.blocks[number].links.push(link);
-        host_access::invalidate();
+        quiet::invalidate();
     }
 
     pub(super) fn forget_predecessors(&mut self) {

@@ -79,8 +79,12 @@ pub struct Block {
     pub shadow: Shadow,
     /// What was written before this stamp belonged to another object.
     pub born: u32,
-    /// Whether a kernel has written it, from when its reads are recorded.
+    /// Whether the running kernel has written it, from when its reads are recorded.
     pub is_written: bool,
+    /// Whether a kernel is known to be free to read all of it.
+    pub is_clean: bool,
+    /// The reads since that was last looked into.
+    pub reads: usize,
     pub kind: Kind,
     /// A local's probe's.
     pub flags: u32,
@@ -106,6 +110,8 @@ impl Block {
             shadow: Shadow::default(),
             born: 0,
             is_written: false,
+            is_clean: false,
+            reads: 0,
             kind: Kind::Allocated,
             flags: 0,
             device: 0,
@@ -125,6 +131,21 @@ impl Block {
     pub fn offsets(&self, address: usize, bytes: usize) -> Option<Range<usize>> {
         let offset = address.wrapping_sub(self.start);
         (offset < self.bytes && bytes <= self.bytes - offset).then(|| offset..offset + bytes)
+    }
+
+    /// The cell that covers exactly these addresses, if there is one.
+    #[inline(always)]
+    pub fn cell(&mut self, address: usize, bytes: usize) -> Option<&mut Cell> {
+        let (offset, shift) = (address.wrapping_sub(self.start), self.shadow.shift);
+        let is_one =
+            bytes == 1 << shift && offset & (bytes - 1) == 0 && offset | (bytes - 1) < self.bytes;
+        self.shadow.cells.get_mut(offset >> shift).filter(|_| is_one)
+    }
+
+    /// Whether enough has been read to pay for a look at every cell.
+    #[inline(always)]
+    pub fn is_worth_scanning(&self) -> bool {
+        !self.is_clean && self.reads >= self.shadow.cells.len() / 4
     }
 
     pub fn link_at(&self, offset: usize) -> Option<&Link> {
@@ -180,7 +201,7 @@ impl Memory {
             start = system::reserve(bytes.max(CHUNK))?;
             self.uncut = start..start + bytes.max(CHUNK);
             self.chunks.push(self.uncut.clone());
-            super::host_access::invalidate();
+            super::quiet::invalidate();
         }
         self.uncut.start = start + bytes;
         self.slots.insert(start, self.blocks.len());

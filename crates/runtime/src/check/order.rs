@@ -142,13 +142,19 @@ impl Order {
         }
     }
 
+    #[inline(always)]
+    pub fn may_be_concurrent(&self, stamp: u32) -> bool {
+        self.floor <= stamp && stamp < self.ceiling
+    }
+
+    #[inline(always)]
+    pub fn is_earlier_outermost(&self, stamp: u32) -> bool {
+        self.levels.first().is_some_and(|level| level.start <= stamp && stamp < level.iteration)
+    }
+
     #[inline]
     pub fn is_concurrent(&self, stamp: u32) -> bool {
-        let is_outermosts =
-            || self.levels.first().is_some_and(|it| it.start <= stamp && stamp < it.iteration);
-        stamp < self.ceiling
-            && stamp >= self.floor
-            && (is_outermosts() || self.conflict(stamp).is_some())
+        self.may_be_concurrent(stamp) && self.conflict(stamp).is_some()
     }
 
     pub fn conflict(&self, stamp: u32) -> Option<Conflict> {

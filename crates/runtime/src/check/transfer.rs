@@ -1,9 +1,10 @@
 //! What a copy does to the shadow, and whether it races with other queues or with the host.
 
 use super::finding::{Finding, Subject};
-use super::host_access::{self, Flight};
+use super::host_access::Flight;
 use super::memory::{Block, Kind, Link};
 use super::order::Lane;
+use super::quiet;
 use super::shadow::{self, Cell, State, Touch};
 use super::{Actor, Checker, Origin, REQUEST, checker, is_on, system};
 use crate::devices::backend::Patch;
@@ -11,6 +12,7 @@ use crate::devices::{DeviceId, Direction};
 use crate::error::Place;
 use crate::host::POINTER_BYTES;
 use crate::queue::Queue;
+use gangway_abi::check::probe_flags::INITIALISED;
 use std::ops::Range;
 
 /// The oldest is taken to have ended, which bounds the cost of a host access.
@@ -136,7 +138,7 @@ impl Checker {
         }
         let (stamp, request) = (self.order.now, REQUEST.get());
         flights.push(Flight { patch, lane, stamp, request, is_to_host, changes_host });
-        host_access::invalidate();
+        quiet::invalidate();
     }
 
     fn transfer(&mut self, lane: Lane, direction: Direction, patch: Patch) -> bool {
@@ -213,7 +215,7 @@ impl Checker {
                 };
                 let moved = old_link.on_host(&bytes);
                 let moved = moved.start.max(host.start)..moved.end.min(host.end);
-                new.outdates_host = true;
+                (new.outdates_host, new.is_clean) = (true, false);
                 new.shadow.each(link.in_block(&moved), |bytes, new| {
                     (new.state, new.seal) = (state, shadow::seal(link.on_host(&bytes)));
                     (new.written.origin, new.read.origin) = (cell.written.origin, cell.read.origin);
@@ -284,7 +286,7 @@ impl Block {
             let (host, device) = (link.on_host(&bytes), start + bytes.start);
             cell.read = touch;
             cell.state = match cell.state {
-                State::Unset | State::Garbage => State::Garbage,
+                State::Unset | State::Garbage if self.flags & INITIALISED == 0 => State::Garbage,
                 State::HostNewer if !system::are_equal(host.start, device, host.len()) => {
                     State::Overwritten
                 }
@@ -296,7 +298,7 @@ impl Block {
             }
         });
         if !std::mem::replace(&mut self.outdates_host, outdates) && outdates {
-            host_access::invalidate();
+            quiet::invalidate();
         }
     }
 }

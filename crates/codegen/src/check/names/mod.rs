@@ -248,7 +248,8 @@ fn note_arguments(module: &Module, call: Value) {
     for index in wanted {
         let pointer = arguments.get(index).filter(|argument| argument.ty().is_pointer());
         if let Some(name) = pointer.and_then(|pointer| argument_name(module, *pointer)) {
-            Note::new(Kind::Argument, index as i64, &name).emit(&Builder::before(module, call));
+            let name = name.split("(#").next().filter(|_| is_runtimes(&callee)).unwrap_or(&name);
+            Note::new(Kind::Argument, index as i64, name).emit(&Builder::before(module, call));
         }
     }
 }
