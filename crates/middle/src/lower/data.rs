@@ -4,8 +4,8 @@ use super::marked::{Marked, MarkedOperand};
 use super::variables::{self, pointer_variable, root};
 use crate::records::{self, OperandList, OperandRecord, insert_before};
 use gangway_abi::operand_flags::*;
-use gangway_abi::{ABSENT, Action, QUEUE_DEFAULT, QUEUE_SYNC, entry};
-use gangway_directives::unit::{DeviceChoice, Kind, Queue, Role};
+use gangway_abi::{ABSENT, Action, QUEUE_DEFAULT, QUEUE_SYNC, entry, profile};
+use gangway_directives::unit::{ComputeKind, DeviceChoice, Kind, Queue, Role};
 use gangway_llvm::{Builder, Module, Type, Value};
 
 fn site(module: &Module, marked: &Marked) -> Value {
@@ -75,6 +75,21 @@ fn moved_operands(module: &Module, marked: &Marked, action: Action) -> OperandLi
     list
 }
 
+fn directive(kind: &Kind) -> i32 {
+    use profile::directive::*;
+    match kind {
+        Kind::Compute(compute) if compute.kind == ComputeKind::Kernels => KERNELS,
+        Kind::Compute(compute) if compute.kind == ComputeKind::Serial => SERIAL,
+        Kind::Compute(_) => PARALLEL,
+        Kind::EnterData => ENTER_DATA,
+        Kind::ExitData => EXIT_DATA,
+        Kind::Update => UPDATE,
+        Kind::HostData => HOST_DATA,
+        Kind::Wait => WAIT,
+        _ => DATA,
+    }
+}
+
 /// Opens the runtime's construct before `begin`, moves its data, and closes it at each end.
 pub fn open(module: &Module, marked: &Marked, action: Action) -> Value {
     let construct = marked.construct;
@@ -86,6 +101,7 @@ pub fn open(module: &Module, marked: &Marked, action: Action) -> Value {
         Queue::Default => Value::i64(QUEUE_DEFAULT),
         Queue::Numbered(slot) => marked.value(slot),
     };
+    b.call_named(profile::ANNOUNCE, Type::void(), &[Value::i64(directive(&construct.kind).into())]);
     let handle =
         b.call_named(entry::BEGIN, Type::pointer(), &[site(module, marked), on_device, queue]);
     for wait in &construct.waits {
