@@ -49,6 +49,8 @@ pub unsafe fn register(module: *const Module) {
 pub unsafe fn unregister(module: *const Module) {
     // Queued kernels still need the object's code, and their output must not be lost at exit.
     devices::started().into_iter().for_each(|device| device.backend.quiesce());
+    // The checker must not keep the object's probes.
+    crate::check::invalidate();
     // SAFETY: the entry's contract.
     modules::unregister(unsafe { &*module });
 }
@@ -82,6 +84,14 @@ pub unsafe fn launch(construct: Handle, kernel: *const Kernel, launch: *mut Laun
 
 pub fn results(construct: Handle, bytes: usize) -> usize {
     construct.get().results(bytes)
+}
+
+pub fn runs_in_order(construct: Handle) -> i64 {
+    let kind = match construct.get().device {
+        devices::Device::Cpu(kind) => kind,
+        devices::Device::Accelerator(device) => device.id.kind,
+    };
+    matches!(kind, DeviceKind::Host | DeviceKind::Emulator).into()
 }
 
 pub fn finish(construct: Handle) {
