@@ -35,6 +35,8 @@ pub mod directive {
 pub const DESCRIBED: u32 = 1 << 24;
 /// In [`crate::Kernel::flags`]: it reaches mapped memory only through its region's operands.
 pub const DIRECT: u32 = 1 << 25;
+/// In [`crate::Kernel::flags`]: its name is followed by its facts, and those by a [`formula`].
+pub const HAS_FORMULA: u32 = 1 << 26;
 /// In the [`crate::Operand::flags`] of a region that is [`DIRECT`].
 pub const NOT_READ: u32 = 1 << 24;
 pub const NOT_WRITTEN: u32 = 1 << 25;
@@ -49,6 +51,44 @@ pub struct Estimate {
     pub bytes: i64,
     pub single_operations: i64,
     pub double_operations: i64,
+}
+
+/// Words in reverse Polish notation that leave the fields of an [`Estimate`] on the stack.
+pub mod formula {
+    /// Takes an argument's index and its bytes.
+    pub const ARGUMENT: &str = "argument";
+    /// Takes an index into the block's three sizes and then the grid's.
+    pub const SIZE: &str = "size";
+
+    pub fn evaluate(
+        formula: &str,
+        sizes: [u32; 6],
+        argument: impl Fn(usize, usize) -> Option<i64>,
+    ) -> Option<super::Estimate> {
+        let mut stack: Vec<i64> = Vec::with_capacity(16);
+        for word in formula.split(' ') {
+            let value = match word.parse() {
+                Ok(number) => number,
+                Err(_) if word == SIZE => (*sizes.get(stack.pop()? as usize)?).into(),
+                Err(_) => match (stack.pop()?, stack.pop()?, word) {
+                    (bytes, index, ARGUMENT) => argument(index as usize, bytes as usize)?,
+                    (right, left, "+") => left.saturating_add(right),
+                    (right, left, "-") => left.saturating_sub(right),
+                    (right, left, "*") => left.saturating_mul(right),
+                    (right, left, "/") => left.checked_div(right).unwrap_or(0),
+                    (right, left, "<") => (left < right).into(),
+                    (right, left, "max") => left.max(right),
+                    (no, yes, "?") => [yes, no][usize::from(stack.pop()? == 0)],
+                    _ => return None,
+                },
+            };
+            stack.push(value);
+        }
+        let [iterations, bytes, single_operations, double_operations] = stack[..] else {
+            return None;
+        };
+        Some(super::Estimate { iterations, bytes, single_operations, double_operations })
+    }
 }
 
 /// What a [`Total`] counts.

@@ -5,16 +5,13 @@
 
 use super::Host;
 use crate::emit::Copier;
+use crate::plan::facts::costs::{are_neighbours, operations};
 use crate::schedule::following_index;
 use crate::segment::Segment;
-use gangway_llvm::{Opcode, Type, Value};
+use gangway_llvm::Value;
 use gangway_middle::analysis::{Access, Analysis, Meaning, Node, Polynomial, Symbol};
-use gangway_middle::library;
 use indexmap::IndexMap;
 use std::collections::{HashMap, HashSet};
-
-/// Two accesses that are at most this many iterations apart touch the same memory.
-const STENCIL_REACH: i64 = 8;
 
 /// Accesses to one array that cover the same bytes.
 struct Stream<'a> {
@@ -23,31 +20,6 @@ struct Stream<'a> {
     /// The loops that move it, by stride. Those with equal strides go over the same ground.
     loops: IndexMap<Option<Polynomial>, Vec<usize>>,
     is_irregular: bool,
-}
-
-impl Stream<'_> {
-    fn covers(&self, other: &Self) -> bool {
-        let (own, access) = (self.first, other.first);
-        if (own.base, own.writes, self.bytes) != (access.base, access.writes, other.bytes) {
-            return false;
-        }
-        let is_close = |gap: &Polynomial| *gap == Polynomial::default();
-        let mut strides: Vec<_> = self.loops.keys().flatten().collect();
-        strides.sort_by(|a, b| size(b).total_cmp(&size(a)));
-        let mut gap = &access.offset - &own.offset;
-        for stride in strides {
-            let steps = (-STENCIL_REACH..=STENCIL_REACH).map(|by| &gap - &(stride * &by.into()));
-            if let Some(least) = steps.min_by(|a, b| size(a).total_cmp(&size(b))) {
-                gap = least;
-            }
-        }
-        is_close(&gap)
-    }
-}
-
-fn size(polynomial: &Polynomial) -> f64 {
-    let (up, down) = polynomial.weigh(|_| 1000.0);
-    up + down
 }
 
 fn streams<'a>(analysis: &'a Analysis, root: usize) -> Vec<Stream<'a>> {
@@ -73,25 +45,14 @@ fn streams<'a>(analysis: &'a Analysis, root: usize) -> Vec<Stream<'a>> {
                 stream.loops.entry(stride).or_default().push(index);
             }
         }
-        if !streams.iter().any(|known| known.covers(&stream)) {
+        if !streams
+            .iter()
+            .any(|known| are_neighbours(known.first, access, known.loops.keys().flatten()))
+        {
             streams.push(stream);
         }
     }
     streams
-}
-
-/// In single and in double precision. A function of the maths library counts as one.
-fn operations(instruction: Value) -> [i64; 2] {
-    use Opcode::*;
-    let name = instruction.callee_name();
-    let count = match instruction.opcode() {
-        _ if !instruction.ty().is_float() => 0,
-        Some(LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMFRem | LLVMAtomicRMW) => 1,
-        _ if name.starts_with("llvm.fmuladd") || name.starts_with("llvm.fma.") => 2,
-        _ if name.starts_with("llvm.fabs") => 0,
-        _ => (name.starts_with("llvm.") || library::is_pure(&name)).into(),
-    };
-    if instruction.ty() == Type::f64() { [0, count] } else { [count, 0] }
 }
 
 impl Host<'_> {

@@ -11,6 +11,7 @@ pub struct Facts {
     pub host_loop: Option<u64>,
     pub is_parallel: bool,
     pub is_openmp: bool,
+    pub is_cuda: bool,
     /// The arrays that it reaches through pointers, whose clauses need a section.
     pub pointers: Vec<String>,
     /// The arrays that it writes and does not read.
@@ -46,7 +47,7 @@ pub enum NoteKind {
 }
 
 impl Facts {
-    /// A CUDA kernel has none.
+    /// The runtime's own kernels have none.
     pub fn parse(text: &str) -> Option<Self> {
         let facts: Self = serde_json::from_str(text).ok()?;
         (facts.version == gangway_abi::profile::VERSION).then_some(facts)

@@ -115,6 +115,7 @@ impl Adviser<'_> {
         let region = self.region;
         let work = match (region.iterations, region.bytes) {
             _ if !self.is_parallel() => "one thread".to_owned(),
+            _ if self.dialect.is_cuda => format!("{} threads", self.threads()),
             (Some(count), Some(each)) => format!("{count:.0} iterations over {}", bytes(each)),
             (Some(count), None) => format!("{count:.0} iterations"),
             (None, _) => format!("{} threads", self.threads()),
@@ -193,26 +194,30 @@ impl Adviser<'_> {
         [NoteKind::Strided, NoteKind::Spaced, NoteKind::Indirect].into_iter().filter_map(|kind| {
             let first = self.noted(kind).next()?;
             let names = list(&self.noted(kind).map(|it| it.subject.clone()).collect::<Vec<_>>());
-            let along = format!("the loop at line {}", first.along);
+            let along = match first.along {
+                0 => "threadIdx.x".to_owned(),
+                line => format!("the loop at line {line}"),
+            };
             let (lie, fix) = match kind {
                 NoteKind::Strided => {
                     let index = if self.dialect.is_fortran { "first" } else { "last" };
-                    let fix = format!(
-                        "Lay {names} out so that {along} runs along the {index} index, or make the \
-                         loop that does so parallel."
-                    );
+                    let or = match self.dialect.is_cuda {
+                        true => "swap the threads' roles, or go through a tile in shared memory",
+                        false => "or make the loop that does so parallel",
+                    };
+                    let fix = format!("Lay {names} out so that {along} runs along the {index} index, {or}.");
                     ("a whole row apart", fix)
                 }
                 NoteKind::Spaced => (
                     "several elements apart",
                     format!(
-                        "Give what {along} uses of {names} an array of its own: a structure of \
-                         arrays, and not an array of structures."
+                        "Pack the used elements of {names} side by side: have a structure of arrays, \
+                         and not an array of structures."
                     ),
                 ),
                 _ => (
                     "wherever other data says",
-                    format!("Sort or renumber the data, so that neighbouring iterations of {along} use neighbouring elements."),
+                    format!("Sort or renumber the data, so that {along} goes through {names} in order."),
                 ),
             };
             let problem = format!(

@@ -74,7 +74,7 @@ impl Dialect {
         Self {
             is_fortran: extension.starts_with('f'),
             is_openmp: facts.flatten().is_some_and(|facts| facts.is_openmp),
-            is_cuda: matches!(facts, Some(None)),
+            is_cuda: facts.flatten().is_some_and(|facts| facts.is_cuda),
         }
     }
 

@@ -1,25 +1,18 @@
 //! What only the compiler knows of a kernel's speed, for `gangway profile`. It decides which of
 //! these facts matter, from the times.
 
+pub mod costs;
+
 use crate::schedule::{Band, Mapping, Schedule, following, following_index, weight};
 use crate::segment::Segment;
+use costs::{Branches, MOST_NOTES, is_users, note, users_location};
 use gangway_abi::profile::{self, NOT_READ, NOT_WRITTEN};
-use gangway_directives::diagnostic::Location;
-use gangway_llvm::{Block, Dominators, Module, Opcode, Value};
-use gangway_middle::analysis::{
-    Access, Analysis, Assumption, Meaning, Polynomial, Symbol, location_of,
-};
-use gangway_middle::hint::{self, Hint};
+use gangway_llvm::{Block, Dominators, Module, Value};
+use gangway_middle::analysis::{Access, Analysis, Assumption, Symbol, location_of};
+use gangway_middle::hint::Hint;
 use indexmap::IndexSet;
 use serde_json::{Value as Json, json};
-use std::collections::HashSet;
-
-/// Instructions on each side of a branch, or on one, below which it costs little to run both.
-const COSTLY_SIDES: usize = 24;
-const COSTLY_SIDE: usize = 200;
-/// What a call or an inner loop multiplies an instruction by.
-const SLOW: usize = 16;
-const MOST_NOTES: usize = 8;
+use std::collections::{HashMap, HashSet};
 
 /// Whether every access of the region is to a local variable, or through one of its inputs.
 pub fn is_direct(analysis: &Analysis) -> bool {
@@ -40,20 +33,6 @@ pub fn unused(analysis: &Analysis, pointer: Value) -> u32 {
     let only_writes = |access: &Access| access.instruction.is_store();
     let flags = [(NOT_READ, own().all(only_writes)), (NOT_WRITTEN, !own().any(|it| it.writes))];
     flags.into_iter().filter(|(_, holds)| *holds && is_direct(analysis)).map(|(flag, _)| flag).sum()
-}
-
-fn note(kind: &str, at: &Location, subject: String) -> Json {
-    json!({ "kind": kind, "file": at.file, "line": at.line, "subject": subject })
-}
-
-fn is_users(location: &Location) -> bool {
-    location.line > 0 && !location.file.starts_with("/usr/")
-}
-
-/// In the user's own source, for code that was inlined from a library.
-fn users_location(instruction: Value) -> Option<Location> {
-    let places = instruction.places().into_iter();
-    places.map(|it| Location { file: it.file, line: it.line, column: it.column }).find(is_users)
 }
 
 /// The first line of the outermost loop on the host around the region, in its own function.
@@ -102,32 +81,13 @@ impl Kernel<'_> {
             })
             .collect();
         let most = shared.iter().map(|it| weight(analysis, it.within)).fold(0.0, f64::max);
-        let mut moving = std::collections::HashMap::new();
+        let mut moving = HashMap::new();
         let mut seen = HashSet::new();
         let mut judge = |access: &&Access| {
             let along = self.along(access.within)?;
             let moving = moving.entry(along).or_insert_with(|| following_index(analysis, along));
-            let is_loaded = |symbol| {
-                matches!(analysis.symbols.meaning(symbol), Meaning::Value { value, .. }
-                    if moving.contains(&value) && follows_memory(value, moving))
-            };
-            let bytes = access.bytes.as_ref()?.as_constant()?;
             let stride = access.offset.split(along as Symbol).map(|(stride, _)| stride);
-            // A record's other members come in with the same lines of the cache.
-            let used = |stride: i64| {
-                let gaps = shared.iter().filter(|it| it.base == access.base).filter_map(|it| {
-                    Some((&it.offset - &access.offset).as_constant()?.rem_euclid(stride))
-                });
-                gaps.collect::<HashSet<_>>().len() as i64 * bytes
-            };
-            let kind = match stride.as_ref().and_then(Polynomial::as_constant).map(i64::abs) {
-                _ if moving.contains(&access.base) || access.offset.symbols().any(is_loaded) => {
-                    "indirect"
-                }
-                Some(stride) if stride <= bytes || stride < 2 * used(stride) => return None,
-                Some(stride) if stride <= 32 * bytes => "spaced",
-                _ => "strided",
-            };
+            let kind = costs::spacing(access, stride, &shared, &analysis.symbols, moving)?;
             let at = users_location(access.instruction)?;
             let name = analysis.name_of(access.base);
             let mut note = seen.insert((kind, name.clone())).then(|| note(kind, &at, name))?;
@@ -140,85 +100,24 @@ impl Kernel<'_> {
 
     fn divergent(&self) -> Vec<Json> {
         let (analysis, tree) = (self.analysis, &self.analysis.tree);
-        let (root, mut notes) = (self.root(), Vec::new());
-        let blocks = tree.blocks_in_order(root);
-        let (mut moving, dominators) =
-            (std::collections::HashMap::new(), Dominators::new(analysis.function));
-        let is_split = |index: usize| {
-            let mut bands = self.split_bands().iter().chain([&self.schedule.band]);
-            bands.any(|band| band.loops.contains(&index))
-        };
-        for block in &blocks {
-            let (Some(condition), Some(within)) = (block.condition(), tree.loop_of(*block)) else {
-                continue;
-            };
-            let Some(along) = self.along(Some(within)) else { continue };
+        let branches = Branches::new(analysis.function, tree, tree.blocks_in_order(self.root()));
+        let bands = || self.split_bands().iter().chain([&self.schedule.band]);
+        let mut moving = HashMap::new();
+        let judge = |block: &Block| {
+            // Threads share those loops' iterations, and do not each run them.
+            let mut shared = bands().flat_map(|band| &band.loops);
+            block.condition().filter(|_| shared.all(|it| tree.loops[*it].header != *block))?;
+            let along = self.along(tree.loop_of(*block))?;
             let moving = moving.entry(along).or_insert_with(|| {
                 let indices = tree.counted(along).inductions.iter().map(|it| it.phi);
-                following(analysis, root, indices)
+                following(analysis, self.root(), indices)
             });
-            let (found, sides) = (&tree.loops[within], block.successors());
-            if !moving.contains(&condition) {
-                continue;
-            } else if sides.iter().any(|side| !found.blocks.contains(side)) {
-                if !is_split(within) && is_users(&found.location) {
-                    notes.push(note("uneven", &found.location, String::new()));
-                }
-                continue;
-            }
-            let cost = |side: &Block| -> usize {
-                let is_own = |it: &&Block| {
-                    side.predecessors().len() == 1 && dominators.dominates(*side, **it)
-                };
-                let own = blocks.iter().filter(is_own).map(|own| {
-                    let is_slow = |at: &Value| {
-                        (at.is_call() && !hint::is_hint(*at)) || at.is(Opcode::LLVMFDiv)
-                    };
-                    let costs = own
-                        .instructions()
-                        .into_iter()
-                        .map(|at| if is_slow(&at) { SLOW } else { 1 });
-                    costs.sum::<usize>() * if tree.loop_of(*own) == Some(within) { 1 } else { SLOW }
-                });
-                own.sum()
-            };
-            let costs: Vec<_> = sides.iter().map(cost).collect();
-            let is_costly = costs.iter().all(|cost| *cost >= COSTLY_SIDES)
-                || costs.iter().any(|cost| *cost >= COSTLY_SIDE);
-            // A test of the index against a bound splits only the warp that holds the bound.
-            if is_costly && alternates(condition, moving) {
-                let at = users_location(block.terminator()).or_else(|| users_location(condition));
-                notes.extend(at.map(|at| note("branch", &at, String::new())));
-            }
-        }
+            branches.judge(*block, moving)
+        };
+        let mut notes: Vec<_> = branches.blocks.iter().filter_map(judge).collect();
         notes.dedup();
         notes
     }
-}
-
-/// Whether something that a value is computed from, among `moving`, passes the test.
-fn has_source(value: Value, moving: &HashSet<Value>, test: impl Fn(Value) -> bool) -> bool {
-    let mut sources = IndexSet::from([value]);
-    let mut done = 0;
-    while let Some(source) = sources.get_index(done).copied() {
-        done += 1;
-        sources.extend(source.operands().into_iter().filter(|it| moving.contains(it)));
-    }
-    sources.into_iter().any(test)
-}
-
-fn follows_memory(value: Value, moving: &HashSet<Value>) -> bool {
-    has_source(value, moving, Value::is_load)
-}
-
-/// Whether a condition may differ between any two neighbouring iterations.
-fn alternates(condition: Value, moving: &HashSet<Value>) -> bool {
-    has_source(condition, moving, |source| {
-        let masks = source.is(Opcode::LLVMAnd) && source.ty().bits() > 1;
-        let takes_a_bit = source.is(Opcode::LLVMTrunc) && source.ty().bits() == 1;
-        let divides = source.is(Opcode::LLVMSRem) || source.is(Opcode::LLVMURem);
-        source.is_load() || masks || takes_a_bit || divides
-    })
 }
 
 fn sequential(analysis: &Analysis, segment: &Segment, schedule: Option<&Schedule>) -> Vec<Json> {
