@@ -8,6 +8,7 @@
 mod error;
 
 mod api;
+mod check;
 mod construct;
 mod data;
 mod devices;
