@@ -17,7 +17,7 @@ const DEVICE_LIBRARY_FLAGS: &str = "-O2 -ffreestanding -fno-math-errno -fno-stac
     -fno-vectorize -fno-slp-vectorize -Wall -Wextra -Werror";
 
 /// The beginnings of the names that programs may see of the runtime.
-const RUNTIME_INTERFACE: [&str; 3] = ["__gangway_", "acc_", "omp_"];
+const RUNTIME_INTERFACE: [&str; 5] = ["__gangway_", "acc_", "omp_", "cuda", "__cuda"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Profile {
@@ -45,7 +45,7 @@ impl Toolchain {
     pub fn compiler_for(&self, sources: &[impl AsRef<Path>]) -> PathBuf {
         let any =
             |extensions| sources.iter().any(|it| files::has_extension(it.as_ref(), extensions));
-        self.commands().join(match (any(&FORTRAN), any(&["cpp"])) {
+        self.commands().join(match (any(&FORTRAN), any(&["cpp", "cu"])) {
             (true, _) => "gwfc",
             (false, true) => "gwcxx",
             (false, false) => "gwcc",

@@ -53,6 +53,20 @@ pub const EMULATOR_BARRIER: &str = "__gangway_emulator_barrier";
 pub const EMULATOR_SHUFFLE: &str = "__gangway_emulator_shuffle";
 /// `void (void)`: ends the program as a faulting kernel does, naming the region.
 pub const EMULATOR_TRAP: &str = "__gangway_emulator_trap";
+/// `const ThreadIds *(void)`: those of the calling thread.
+pub const EMULATOR_IDS: &str = "__gangway_emulator_ids";
+/// `uint32_t (uint32_t vote)`: a barrier that returns the sum of the votes, each 0 or 1.
+pub const EMULATOR_COUNT: &str = "__gangway_emulator_count";
+/// `uint32_t (uint32_t mask, uint32_t vote)`: the lanes of `mask` meet, and get a bit for each vote.
+pub const EMULATOR_BALLOT: &str = "__gangway_emulator_ballot";
+/// `uint32_t (uint32_t site)`: waits for the lanes that are at earlier sites, and returns the mask
+/// of those that go on from this one together.
+pub const EMULATOR_CONVERGE: &str = "__gangway_emulator_converge";
+/// `void (void)`: lets the block's other threads run, since this one may be waiting for them.
+pub const EMULATOR_YIELD: &str = "__gangway_emulator_yield";
+/// `void (const char *text, const char *file, uint32_t line, const char *function,
+/// const ThreadIds *)`: an assertion of a CUDA kernel has failed. It does not return.
+pub const EMULATOR_ASSERT: &str = "__gangway_emulator_assert";
 
 /// The values of [`BEGIN`]'s `on_device` that choose one of OpenMP's devices.
 pub mod openmp_device {

@@ -6,9 +6,13 @@
 use crate::error::Place;
 use gangway_abi::{QUEUE_DEFAULT, QUEUE_SYNC};
 use std::cell::Cell;
+use std::sync::atomic::{AtomicI64, Ordering};
 
 /// `acc_async_default`: the default queue that a thread starts with.
 const QUEUE_INITIAL: i64 = -3;
+
+/// CUDA's streams are the queues from here on, which no `int` names.
+const FIRST_STREAM: i64 = 10_000_000_001;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Queue(i64);
@@ -29,6 +33,20 @@ impl Queue {
             QUEUE_INITIAL => Self::INITIAL,
             _ => fail!(place, "there is no queue {argument}; queues are numbered from 0"),
         }
+    }
+
+    pub fn numbered(number: usize) -> Self {
+        Self(number as i64)
+    }
+
+    pub fn for_new_stream() -> Self {
+        static NEXT: AtomicI64 = AtomicI64::new(FIRST_STREAM);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// Counts from 1, if this is a stream that the program made through CUDA.
+    pub fn stream_number(self) -> Option<i64> {
+        (self.0 >= FIRST_STREAM).then(|| self.0 - FIRST_STREAM + 1)
     }
 
     pub fn make_default(self) {

@@ -6,20 +6,27 @@
 //! `RTLD_LOCAL`, and never unloads the library that has it.
 //!
 //! Each function's safety contract is that of its C declaration, in `gangway_abi::entry` or in
-//! `openacc.h`.
+//! the headers.
 #![allow(unsafe_code)]
+#![allow(non_snake_case, reason = "the names are CUDA's")]
 
+pub mod cuda;
 mod fortran;
 mod generated;
 mod openacc;
 mod openmp;
 
+use crate::devices::emulator::{fault, threads};
 use crate::error::Place;
 use crate::events::callbacks::{self, Callback};
-use gangway_abi::{Kernel, Launch, Module, Operand, Product, Site};
+use cuda::launch::{Attributes, Dim3};
+use cuda::{Code, Out, copy, launch, memory, streams};
+use gangway_abi::cuda::Object;
+use gangway_abi::{Kernel, Launch, Module, Operand, Product, Site, ThreadIds};
 pub use generated::Handle;
 use openacc::{data, device, queues};
-use std::ffi::{c_char, c_int};
+use std::ffi::{c_char, c_int, c_uint};
+use std::sync::atomic::Ordering;
 
 macro_rules! exports {
     ($($symbol:ident = $function:path, ($($parameter:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
@@ -34,6 +41,11 @@ macro_rules! exports {
             $($symbol: {
                 #[allow(unused_unsafe)]
                 unsafe extern "C" fn entry($($parameter: $type),*) $(-> $result)? {
+                    if const { serves_directives(stringify!($symbol)) }
+                        && !cuda::HAS_DIRECTIVES.load(Ordering::Relaxed)
+                    {
+                        cuda::HAS_DIRECTIVES.store(true, Ordering::Relaxed);
+                    }
                     // SAFETY: the caller keeps the function's contract.
                     unsafe { $function($($parameter),*) }
                 }
@@ -53,6 +65,11 @@ macro_rules! exports {
             }
         })*
     };
+}
+
+/// Whether a call of this function may give the program device memory that is not CUDA's.
+const fn serves_directives(symbol: &str) -> bool {
+    matches!(symbol.as_bytes(), [b'a', b'c', b'c', ..] | [b'o', b'm', b'p', ..] | b"__gangway_begin")
 }
 
 unsafe extern "C" {
@@ -224,4 +241,147 @@ exports! {
          to_offsets: *const usize, from_offsets: *const usize, to_extents: *const usize,
          from_extents: *const usize, to_number: c_int, from_number: c_int, count: c_int,
          objects: *const usize) -> c_int;
+
+    __gangway_emulator_ids = threads::ids, () -> *const ThreadIds;
+    __gangway_emulator_count = threads::count, (vote: u32) -> u32;
+    __gangway_emulator_ballot = threads::ballot, (mask: u32, vote: u32) -> u32;
+    __gangway_emulator_converge = threads::converge, (site: u32) -> u32;
+    __gangway_emulator_yield = threads::give_way, ();
+    __gangway_emulator_assert = fault::assertion,
+        (text: *const c_char, file: *const c_char, line: u32, function: *const c_char,
+         ids: *const ThreadIds);
+    __gangway_cuda_register = cuda::objects::register, (object: *const Object);
+    __gangway_cuda_unregister = cuda::objects::unregister, (object: *const Object);
+    __gangway_cuda_property = cuda::device::property, (attribute: c_int, number: c_int) -> c_int;
+    __gangway_cuda_describe = cuda::device::describe,
+        (name: Out<[u8; 256]>, uuid: Out<[u8; 16]>, memory: Out<usize>, number: c_int) -> Code;
+    __cudaPushCallConfiguration = launch::push_configuration,
+        (grid: Dim3, block: Dim3, shared: usize, stream: usize) -> c_uint;
+    __cudaPopCallConfiguration = launch::pop_configuration,
+        (grid: Out<Dim3>, block: Out<Dim3>, shared: Out<usize>, stream: Out<usize>) -> Code;
+    cudaGetErrorName = cuda::errors::name, (code: Code) -> *const c_char;
+    cudaGetErrorString = cuda::errors::description, (code: Code) -> *const c_char;
+    cudaGetLastError = cuda::get_last_error, () -> Code;
+    cudaPeekAtLastError = cuda::peek_at_last_error, () -> Code;
+
+    cudaGetDeviceCount = cuda::device::get_count, (count: Out<c_int>) -> Code;
+    cudaGetDevice = cuda::device::get, (number: Out<c_int>) -> Code;
+    cudaSetDevice = cuda::device::set, (number: c_int) -> Code;
+    cudaDeviceSynchronize = cuda::device::synchronize, () -> Code;
+    cudaThreadSynchronize = cuda::device::synchronize, () -> Code;
+    cudaDeviceReset = cuda::device::reset, () -> Code;
+    cudaThreadExit = cuda::device::reset, () -> Code;
+    cudaDeviceGetAttribute = cuda::device::get_attribute,
+        (value: Out<c_int>, attribute: c_int, number: c_int) -> Code;
+    cudaRuntimeGetVersion = cuda::device::runtime_version, (version: Out<c_int>) -> Code;
+    cudaDriverGetVersion = cuda::device::driver_version, (version: Out<c_int>) -> Code;
+    cudaSetDeviceFlags = cuda::device::set_flags, (flags: c_uint) -> Code;
+    cudaGetDeviceFlags = cuda::device::get_flags, (flags: Out<c_uint>) -> Code;
+    cudaDeviceSetCacheConfig = cuda::device::set_cache_config, (preference: c_int) -> Code;
+    cudaDeviceGetCacheConfig = cuda::device::get_cache_config, (preference: Out<c_int>) -> Code;
+    cudaDeviceSetSharedMemConfig = cuda::device::set_shared_config, (bank_size: c_int) -> Code;
+    cudaDeviceSetLimit = cuda::device::set_limit, (limit: c_int, value: usize) -> Code;
+    cudaDeviceGetLimit = cuda::device::get_limit, (value: Out<usize>, limit: c_int) -> Code;
+    cudaDeviceCanAccessPeer = cuda::device::can_access_peer,
+        (can: Out<c_int>, number: c_int, peer: c_int) -> Code;
+    cudaDeviceEnablePeerAccess = cuda::device::enable_peer_access,
+        (peer: c_int, flags: c_uint) -> Code;
+    cudaDeviceDisablePeerAccess = cuda::device::disable_peer_access, (peer: c_int) -> Code;
+    cudaProfilerStart = cuda::device::mark_profile, () -> Code;
+    cudaProfilerStop = cuda::device::mark_profile, () -> Code;
+
+    cudaLaunchKernel = launch::launch_kernel,
+        (stub: usize, grid: Dim3, block: Dim3, arguments: *const usize,
+         shared: usize, stream: usize) -> Code;
+    cudaFuncGetAttributes = launch::get_attributes,
+        (attributes: Out<Attributes>, stub: usize) -> Code;
+    cudaFuncSetAttribute = launch::set_attribute,
+        (stub: usize, attribute: c_int, value: c_int) -> Code;
+    cudaFuncSetCacheConfig = launch::set_preference, (stub: usize, preference: c_int) -> Code;
+    cudaFuncSetSharedMemConfig = launch::set_preference, (stub: usize, preference: c_int) -> Code;
+    cudaOccupancyMaxActiveBlocksPerMultiprocessor = launch::resident_blocks,
+        (blocks: Out<c_int>, stub: usize, threads: c_int, shared: usize) -> Code;
+
+    cudaStreamCreate = streams::create, (stream: Out<usize>) -> Code;
+    cudaStreamCreateWithFlags = streams::create_with_flags,
+        (stream: Out<usize>, flags: c_uint) -> Code;
+    cudaStreamCreateWithPriority = streams::create_with_priority,
+        (stream: Out<usize>, flags: c_uint, priority: c_int) -> Code;
+    cudaStreamDestroy = streams::destroy, (stream: usize) -> Code;
+    cudaStreamSynchronize = streams::synchronize, (stream: usize) -> Code;
+    cudaStreamQuery = streams::query, (stream: usize) -> Code;
+    cudaStreamGetFlags = streams::get_flags, (stream: usize, flags: Out<c_uint>) -> Code;
+    cudaStreamGetPriority = streams::get_priority, (stream: usize, priority: Out<c_int>) -> Code;
+    cudaDeviceGetStreamPriorityRange = streams::get_priority_range,
+        (least: Out<c_int>, greatest: Out<c_int>) -> Code;
+    cudaStreamWaitEvent = streams::wait_event, (stream: usize, event: usize, flags: c_uint) -> Code;
+    cudaStreamAddCallback = streams::add_callback,
+        (stream: usize, callback: streams::Callback, data: usize, flags: c_uint) -> Code;
+    cudaLaunchHostFunc = streams::launch_host_function,
+        (stream: usize, function: streams::HostFunction, data: usize) -> Code;
+    cudaEventCreate = streams::create_event, (event: Out<usize>) -> Code;
+    cudaEventCreateWithFlags = streams::create_event_with_flags,
+        (event: Out<usize>, flags: c_uint) -> Code;
+    cudaEventDestroy = streams::destroy_event, (event: usize) -> Code;
+    cudaEventRecord = streams::record_event, (event: usize, stream: usize) -> Code;
+    cudaEventQuery = streams::query_event, (event: usize) -> Code;
+    cudaEventSynchronize = streams::synchronize_event, (event: usize) -> Code;
+    cudaEventElapsedTime = streams::elapsed_time,
+        (time: Out<f32>, start: usize, end: usize) -> Code;
+
+    cudaMalloc = memory::malloc, (start: Out<usize>, bytes: usize) -> Code;
+    cudaMallocAsync = memory::malloc_async,
+        (start: Out<usize>, bytes: usize, stream: usize) -> Code;
+    cudaMallocPitch = memory::malloc_pitch,
+        (start: Out<usize>, pitch: Out<usize>, width: usize, height: usize) -> Code;
+    cudaMallocHost = memory::malloc_host, (start: Out<usize>, bytes: usize) -> Code;
+    cudaHostAlloc = memory::host_alloc, (start: Out<usize>, bytes: usize, flags: c_uint) -> Code;
+    cudaMallocManaged = memory::malloc_managed,
+        (start: Out<usize>, bytes: usize, flags: c_uint) -> Code;
+    cudaFree = memory::free, (start: usize) -> Code;
+    cudaFreeAsync = memory::free_async, (start: usize, stream: usize) -> Code;
+    cudaFreeHost = memory::free_host, (start: usize) -> Code;
+    cudaHostRegister = memory::host_register, (start: usize, bytes: usize, flags: c_uint) -> Code;
+    cudaHostUnregister = memory::host_unregister, (start: usize) -> Code;
+    cudaHostGetDevicePointer = memory::host_get_device_pointer,
+        (device: Out<usize>, host: usize, flags: c_uint) -> Code;
+    cudaHostGetFlags = memory::host_get_flags, (flags: Out<c_uint>, host: usize) -> Code;
+    __gangway_cuda_advise = memory::advise, (start: usize, bytes: usize, number: c_int) -> Code;
+    cudaMemGetInfo = memory::get_info, (free: Out<usize>, total: Out<usize>) -> Code;
+    cudaPointerGetAttributes = memory::pointer_attributes,
+        (attributes: Out<memory::PointerAttributes>, address: usize) -> Code;
+    cudaGetSymbolAddress = memory::get_symbol_address, (start: Out<usize>, symbol: usize) -> Code;
+    cudaGetSymbolSize = memory::get_symbol_size, (bytes: Out<usize>, symbol: usize) -> Code;
+
+    cudaMemcpy = copy::memcpy, (to: usize, from: usize, bytes: usize, kind: c_int) -> Code;
+    cudaMemcpyAsync = copy::memcpy_async,
+        (to: usize, from: usize, bytes: usize, kind: c_int, stream: usize) -> Code;
+    cudaMemcpy2D = copy::memcpy_2d,
+        (to: usize, to_pitch: usize, from: usize, from_pitch: usize,
+         width: usize, height: usize, kind: c_int) -> Code;
+    cudaMemcpy2DAsync = copy::memcpy_2d_async,
+        (to: usize, to_pitch: usize, from: usize, from_pitch: usize,
+         width: usize, height: usize, kind: c_int, stream: usize) -> Code;
+    cudaMemcpyPeer = copy::memcpy_peer,
+        (to: usize, to_number: c_int, from: usize, from_number: c_int, bytes: usize) -> Code;
+    cudaMemcpyPeerAsync = copy::memcpy_peer_async,
+        (to: usize, to_number: c_int, from: usize, from_number: c_int,
+         bytes: usize, stream: usize) -> Code;
+    cudaMemcpyToSymbol = copy::to_symbol,
+        (symbol: usize, from: usize, bytes: usize, offset: usize, kind: c_int) -> Code;
+    cudaMemcpyToSymbolAsync = copy::to_symbol_async,
+        (symbol: usize, from: usize, bytes: usize, offset: usize,
+         kind: c_int, stream: usize) -> Code;
+    cudaMemcpyFromSymbol = copy::from_symbol,
+        (to: usize, symbol: usize, bytes: usize, offset: usize, kind: c_int) -> Code;
+    cudaMemcpyFromSymbolAsync = copy::from_symbol_async,
+        (to: usize, symbol: usize, bytes: usize, offset: usize, kind: c_int, stream: usize) -> Code;
+    cudaMemset = copy::memset, (start: usize, value: c_int, bytes: usize) -> Code;
+    cudaMemsetAsync = copy::memset_async,
+        (start: usize, value: c_int, bytes: usize, stream: usize) -> Code;
+    cudaMemset2D = copy::memset_2d,
+        (start: usize, pitch: usize, value: c_int, width: usize, height: usize) -> Code;
+    cudaMemset2DAsync = copy::memset_2d_async,
+        (start: usize, pitch: usize, value: c_int, width: usize,
+         height: usize, stream: usize) -> Code;
 }

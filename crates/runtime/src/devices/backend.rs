@@ -1,6 +1,7 @@
 //! What a device with its own memory must provide. Pools, the present table and deferred copies
 //! are built on this once, so the emulator tests the code that drives real cards.
 
+use super::cuda::Cuda;
 use super::geometry::{Card, Geometry, Occupancy};
 use super::{Call, Direction};
 use crate::error::Place;
@@ -46,6 +47,7 @@ pub struct Marker(pub usize);
 /// An operation that fails ends the program, naming the kernel at fault if there is one.
 pub trait Backend: Send + Sync {
     fn card(&self) -> Card;
+    fn cuda(&self) -> &dyn Cuda;
     /// Makes this the device of the calling thread in the vendor's driver.
     fn enter(&self) {}
 

@@ -5,10 +5,11 @@ mod accelerator;
 pub mod backend;
 pub mod clock;
 pub mod cpu;
-mod emulator;
+pub mod cuda;
+pub mod emulator;
 pub mod geometry;
 mod launch;
-mod nvidia;
+pub mod nvidia;
 pub mod pending;
 pub mod pool;
 
@@ -20,7 +21,7 @@ use crate::{host, lock};
 use gangway_abi::DeviceKind;
 use std::ffi::CString;
 use std::fmt::{self, Display};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DeviceId {
@@ -106,11 +107,23 @@ pub fn start(id: DeviceId) -> Result<Device, String> {
     }
     let backend: Box<dyn backend::Backend> = match id.kind {
         DeviceKind::Nvidia => Box::new(nvidia::Gpu::open(id.number)?),
-        _ => Box::new(emulator::Emulator::default()),
+        _ => Box::new(emulator::Emulator::new(id)),
     };
     let accelerator = Box::leak(Box::new(Accelerator::new(id, backend)));
     started.push(accelerator);
     Ok(Device::Accelerator(accelerator))
+}
+
+/// CUDA programs need device memory and streams on every device, the CPU's cores included.
+pub fn for_cuda(device: Device) -> &'static Accelerator {
+    static ON_CPU: [OnceLock<Accelerator>; 2] = [const { OnceLock::new() }; 2];
+    match device {
+        Device::Accelerator(accelerator) => accelerator,
+        Device::Cpu(kind) => ON_CPU[usize::from(kind == DeviceKind::Host)].get_or_init(|| {
+            let id = DeviceId { kind, number: 0 };
+            Accelerator::new(id, Box::new(emulator::Emulator::new(id)))
+        }),
+    }
 }
 
 pub fn started() -> Vec<&'static Accelerator> {

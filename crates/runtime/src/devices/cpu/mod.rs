@@ -1,6 +1,7 @@
 //! `multicore` and `host`: kernels run at once, in the program's memory, whatever their queue.
 #![allow(unsafe_code)]
 
+pub mod escape;
 pub mod product;
 pub mod running;
 pub mod team;
@@ -133,8 +134,8 @@ fn gangs_and_threads(call: &Call, cores: usize) -> (usize, usize) {
     (if is_uneven { threads * UNEVEN_GANGS_PER_THREAD } else { threads }, threads)
 }
 
-fn best_entry(kernel: &Kernel) -> CpuEntry {
-    /// An index into [`Kernel::cpu`].
+/// What this processor can run, as an index into [`Kernel::cpu`].
+pub fn level() -> usize {
     static LEVEL: LazyLock<usize> = LazyLock::new(|| {
         macro_rules! has {
             ($($feature:tt)*) => { $(is_x86_feature_detected!($feature))&&* };
@@ -143,6 +144,10 @@ fn best_entry(kernel: &Kernel) -> CpuEntry {
         let v4 = v3 && has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl");
         usize::from(v3) + usize::from(v4)
     });
-    let best = kernel.cpu[..=*LEVEL].iter().rev().find_map(|entry| *entry);
+    *LEVEL
+}
+
+fn best_entry(kernel: &Kernel) -> CpuEntry {
+    let best = kernel.cpu[..=level()].iter().rev().find_map(|entry| *entry);
     best.unwrap_or_else(|| fail!(Place::from(&kernel.site), "this region has no code for the CPU"))
 }

@@ -2,6 +2,8 @@
 //!
 //! A signal from anywhere else goes to the handler that the program had before.
 
+use super::escape;
+use crate::devices::emulator;
 use crate::error::Place;
 use crate::host::Buffer;
 use gangway_abi::{DeviceKind, Kernel, Site};
@@ -112,6 +114,11 @@ extern "C" fn on_signal(signal: c_int, info: *mut siginfo_t, context: *mut c_voi
         let (place, device) = (region.place(), region.kind.name());
         // SAFETY: the kernel passes a valid record, which has an address for these signals.
         let address = unsafe { (*info).si_addr() };
+        if escape::is_guarded() {
+            let error = emulator::fault::describe(signal, address as usize);
+            // SAFETY: this is the handler's context, and the thread is guarded.
+            return unsafe { escape::leave_after_signal(context, error.0) };
+        }
         match signal {
             libc::SIGFPE => fail!(place, "this region faulted on {device}: an arithmetic error"),
             libc::SIGILL => fail!(place, "this region faulted on {device}: an illegal instruction"),

@@ -1,32 +1,41 @@
 //! A GPU made of the host's cores. It is strict where a card may hide a mistake: new memory is
 //! poisoned, and async work is put off until something waits for it.
+//!
+//! It also runs CUDA for `multicore` and `host`, and is then neither strict nor slow.
 
+pub mod arena;
 mod block;
+pub mod cuda;
+pub mod fault;
+pub mod threads;
 
-pub use block::{barrier, shuffle, trap};
+pub use fault::trap;
+pub use threads::{barrier, shuffle};
 
-use super::backend::{Backend, Marker, Patch, Space};
+use super::backend::{Backend, Marker, Native, Patch, Space};
 use super::cpu::running;
+use super::cuda::Cuda;
 use super::geometry::{Card, Geometry, Occupancy};
-use super::{Call, Direction};
+use super::{Call, DeviceId, Direction};
 use crate::error::Place;
-use crate::host::{self, Buffer};
-use crate::lock;
+use crate::{host, lock};
 use crate::queue::Queue;
+use arena::Pages;
 use block::Grid;
-use gangway_abi::Kernel;
+use gangway_abi::{DeviceKind, Kernel};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Mutex;
 
-pub const DEVICES: usize = 2;
+pub const DEVICES: usize = gangway_abi::cuda::VARIABLE_COPIES as usize;
 /// Not a number as a float, -1 as an integer, and an address that faults.
 const POISON: u8 = 0xff;
 /// A queue that grows longer runs its oldest work, as a driver's does.
 const QUEUE_DEPTH: usize = 1024;
 
-#[derive(Default)]
 pub struct Emulator {
+    id: DeviceId,
+    cuda: cuda::State,
     memory: Mutex<Memory>,
     /// Held while work runs.
     queues: Mutex<Queues>,
@@ -34,7 +43,7 @@ pub struct Emulator {
 
 #[derive(Default)]
 struct Memory {
-    buffers: FxHashMap<usize, Buffer>,
+    buffers: FxHashMap<usize, Pages>,
     device_bytes: usize,
 }
 
@@ -53,6 +62,7 @@ enum Task {
         bytes: usize,
     },
     Launch(Grid),
+    Call(Box<dyn FnOnce() + Send>),
     /// For the tasks of a queue, or of all, that are older than this one.
     Await(Option<Queue>),
 }
@@ -62,13 +72,21 @@ struct Queues {
     /// Only those with work. Each task has its place in the order in which all were queued.
     waiting: BTreeMap<Queue, VecDeque<(usize, Task)>>,
     next_serial: usize,
+    /// The queues that the program gave another's stream.
+    aliases: FxHashMap<Queue, Queue>,
+    /// Whether all work runs at once.
+    is_eager: bool,
 }
 
 impl Queues {
+    fn resolve(&self, queue: Queue) -> Queue {
+        self.aliases.get(&queue).copied().unwrap_or(queue)
+    }
+
     fn push(&mut self, queue: Queue, task: Task) {
-        let serial = self.next_serial;
+        let (queue, serial) = (self.resolve(queue), self.next_serial);
         self.next_serial += 1;
-        if !queue.is_async() {
+        if self.is_eager || !queue.is_async() {
             self.run_before(None, serial);
             return self.run(serial, task);
         }
@@ -83,7 +101,7 @@ impl Queues {
     fn oldest(&self, queue: Option<Queue>) -> Option<(usize, Queue)> {
         let front = |(&queue, tasks): (&Queue, &VecDeque<(usize, Task)>)| (tasks[0].0, queue);
         match queue {
-            Some(queue) => self.waiting.get_key_value(&queue).map(front),
+            Some(queue) => self.waiting.get_key_value(&self.resolve(queue)).map(front),
             None => self.waiting.iter().map(front).min(),
         }
     }
@@ -115,16 +133,28 @@ impl Queues {
             Task::Copy { to, from, bytes } => host::copy(to, from, bytes),
             Task::Zero { start, bytes } => host::fill(start, 0, bytes),
             Task::Launch(grid) => grid.run(),
+            Task::Call(work) => work(),
             Task::Await(queue) => self.run_before(queue, serial),
         }
     }
 }
 
+impl Emulator {
+    pub fn new(id: DeviceId) -> Self {
+        let queues = Queues { is_eager: id.kind != DeviceKind::Emulator, ..Queues::default() };
+        Self { id, cuda: Default::default(), memory: Mutex::default(), queues: queues.into() }
+    }
+}
+
 impl Backend for Emulator {
+    fn cuda(&self) -> &dyn Cuda {
+        self
+    }
+
     fn card(&self) -> Card {
         // Few blocks keep emulation quick, and odd numbers of them find mistakes in strides.
         Card {
-            multiprocessors: 3,
+            multiprocessors: cuda::MULTIPROCESSORS,
             most_blocks: 61,
             memory: host::total_memory(),
             private_memory: 256 << 20,
@@ -137,7 +167,7 @@ impl Backend for Emulator {
         if device_bytes > self.free_memory() {
             return None;
         }
-        let buffer = Buffer::new(bytes)?;
+        let buffer = Pages::new(bytes)?;
         let (start, mut memory) = (buffer.start(), lock(&self.memory));
         memory.device_bytes += device_bytes;
         memory.buffers.insert(start, buffer);
@@ -156,16 +186,20 @@ impl Backend for Emulator {
     }
 
     fn prepare(&self, start: usize, bytes: usize) {
-        host::fill(start, POISON, bytes);
+        if self.id.kind == DeviceKind::Emulator {
+            host::fill(start, POISON, bytes);
+        }
     }
 
     fn transfer(&self, queue: Queue, direction: Direction, patch: Patch) {
         let mut queues = lock(&self.queues);
-        if direction == Direction::ToDevice && queue.is_async() {
+        if direction == Direction::ToDevice && queue.is_async() && !queues.is_eager {
             let rows = patch.each_row().map(|row| host::snapshot(row.host, row.width)).collect();
             return queues.push(queue, Task::Write { to: patch, rows });
         }
-        queues.run_before(queue.is_async().then_some(queue), usize::MAX);
+        let awaited = queues.resolve(queue).is_async().then_some(queue);
+        queues.run_before(awaited, usize::MAX);
+        self.report_fault();
         for row in patch.each_row() {
             match direction {
                 Direction::ToDevice => host::copy(row.device, row.host, row.width),
@@ -210,10 +244,12 @@ impl Backend for Emulator {
 
     fn wait(&self, queue: Option<Queue>) {
         lock(&self.queues).run_before(queue, usize::MAX);
+        self.report_fault();
     }
 
     /// Each question runs one task, so that a program that polls gets to the end.
     fn is_idle(&self, queue: Option<Queue>) -> bool {
+        self.report_fault();
         let mut queues = lock(&self.queues);
         queues.oldest(queue).map(|(_, queue)| queues.step(queue)).is_none()
     }
@@ -235,6 +271,19 @@ impl Backend for Emulator {
         if let (None, Ok(mut queues)) = (running::current(), self.queues.try_lock()) {
             queues.run_before(None, usize::MAX);
         }
+    }
+
+    fn native(&self, handle: Native) -> usize {
+        match handle {
+            Native::Stream(queue) => self.stream_of(queue),
+            Native::Device | Native::Context => 0,
+        }
+    }
+
+    fn adopt_stream(&self, queue: Queue, stream: usize) -> bool {
+        let own = if stream == 0 { Some(Queue::SYNC) } else { self.queue_behind(stream) };
+        self.wait(Some(queue));
+        own.map(|own| lock(&self.queues).aliases.insert(queue, own)).is_some()
     }
 }
 

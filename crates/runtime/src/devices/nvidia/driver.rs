@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 #[repr(transparent)]
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[must_use]
-pub struct Status(c_int);
+pub struct Status(pub c_int);
 
 impl Status {
     pub const SUCCESS: Self = Self(0);
@@ -21,7 +21,7 @@ impl Status {
 
     /// Whether a kernel that was launched earlier caused it.
     pub fn is_fault(self) -> bool {
-        matches!(self.0, 700 | 702 | 710 | 714..=719)
+        crate::devices::cuda::Error(self.0).is_sticky()
     }
 }
 
@@ -32,6 +32,7 @@ pub const FUNCTION_MOST_THREADS: c_int = 0;
 pub const POINTER_MEMORY_TYPE: c_int = 2;
 pub const MEMORY_HOST: c_uint = 1;
 pub const MEMORY_DEVICE: c_uint = 2;
+pub const MEMORY_UNIFIED: c_uint = 4;
 pub const JIT_ERROR_LOG: c_int = 5;
 pub const JIT_ERROR_LOG_BYTES: c_int = 6;
 pub const HOST_PORTABLE_AND_MAPPED: c_uint = 1 | 2;
@@ -63,12 +64,12 @@ pub struct Copy2d {
 }
 
 macro_rules! driver {
-    ($($field:ident = $symbol:literal ($($parameter:ident: $type:ty),*);)*) => {
-        pub struct Driver {
+    ($name:ident: $($field:ident = $symbol:literal ($($parameter:ident: $type:ty),*);)*) => {
+        pub struct $name {
             $(pub $field: unsafe extern "C" fn($($parameter: $type),*) -> Status,)*
         }
 
-        impl Driver {
+        impl $name {
             fn bind(library: &'static Library) -> Result<Self, String> {
                 Ok(Self {
                     // SAFETY: each signature is the one in NVIDIA's `cuda.h` for that symbol.
@@ -82,6 +83,7 @@ macro_rules! driver {
 }
 
 driver! {
+    Driver:
     init = "cuInit"(flags: c_uint);
     version = "cuDriverGetVersion"(version: &mut c_int);
     error_string = "cuGetErrorString"(status: Status, text: &mut *const c_char);
@@ -132,6 +134,53 @@ driver! {
     );
 }
 
+// What only CUDA programs need, so that the others can do with an older driver.
+driver! {
+    Extras:
+    uuid = "cuDeviceGetUuid"(uuid: &mut [u8; 16], device: c_int);
+    can_access_peer = "cuDeviceCanAccessPeer"(can: &mut c_int, device: c_int, peer: c_int);
+    enable_peer = "cuCtxEnablePeerAccess"(peer: usize, flags: c_uint);
+    disable_peer = "cuCtxDisablePeerAccess"(peer: usize);
+    limit = "cuCtxGetLimit"(value: &mut usize, limit: c_int);
+    set_limit = "cuCtxSetLimit"(limit: c_int, value: usize);
+
+    pin = "cuMemHostRegister_v2"(start: usize, bytes: usize, flags: c_uint);
+    unpin = "cuMemHostUnregister"(start: usize);
+    mapped_address = "cuMemHostGetDevicePointer_v2"(mapped: &mut usize, at: usize, flags: c_uint);
+    fill_2d = "cuMemsetD2D8Async"(
+        start: usize, pitch: usize, byte: u8, width: usize, height: usize, stream: usize
+    );
+
+    stream_priorities = "cuCtxGetStreamPriorityRange"(least: &mut c_int, greatest: &mut c_int);
+    create_stream = "cuStreamCreateWithPriority"(stream: &mut usize, flags: c_uint, rank: c_int);
+    destroy_stream = "cuStreamDestroy_v2"(stream: usize);
+    launch_on_host = "cuLaunchHostFunc"(
+        stream: usize, function: extern "C" fn(*mut c_void), argument: *mut c_void
+    );
+    destroy_event = "cuEventDestroy_v2"(event: usize);
+
+    module_of = "cuFuncGetModule"(module: &mut usize, function: usize);
+    variable = "cuModuleGetGlobal_v2"(
+        start: &mut usize, bytes: &mut usize, module: usize, name: *const c_char
+    );
+    set_function_attribute = "cuFuncSetAttribute"(function: usize, attribute: c_int, value: c_int);
+}
+
+pub fn extras() -> &'static Extras {
+    static EXTRAS: LazyLock<Extras> = LazyLock::new(|| {
+        let bound = library().and_then(Extras::bind);
+        bound.unwrap_or_else(|reason| fail!(crate::error::Place::Nowhere, "{reason}"))
+    });
+    &EXTRAS
+}
+
+fn library() -> Result<&'static Library, String> {
+    // SAFETY: the driver's initialisers ask nothing of the caller.
+    let library = unsafe { Library::new("libcuda.so.1") }
+        .map_err(|_| "the NVIDIA driver (libcuda.so.1) cannot be loaded".to_owned())?;
+    Ok(Box::leak(Box::new(library)))
+}
+
 /// The initialised driver and the number of its devices, or why there are none.
 pub fn load() -> Result<(&'static Driver, usize), String> {
     static DRIVER: LazyLock<Result<(Driver, usize), String>> = LazyLock::new(open);
@@ -139,10 +188,7 @@ pub fn load() -> Result<(&'static Driver, usize), String> {
 }
 
 fn open() -> Result<(Driver, usize), String> {
-    // SAFETY: the driver's initialisers ask nothing of the caller.
-    let library = unsafe { Library::new("libcuda.so.1") }
-        .map_err(|_| "the NVIDIA driver (libcuda.so.1) cannot be loaded".to_owned())?;
-    let driver = Driver::bind(Box::leak(Box::new(library)))?;
+    let driver = Driver::bind(library()?)?;
     // SAFETY: it takes no pointer.
     driver.result(unsafe { (driver.init)(0) })?;
     crate::host::run_own_exit_handlers_first();

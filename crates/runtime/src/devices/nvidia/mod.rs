@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 mod clock;
+pub mod cuda;
 mod driver;
 mod kernels;
 mod product;
@@ -11,6 +12,7 @@ mod staging;
 mod streams;
 
 use super::backend::{Backend, Marker, Native, Patch, Space};
+use super::cuda::{Cuda, Error, has_failed, note};
 use super::geometry::{Card, Geometry, Occupancy};
 use super::{Call, Description, Direction};
 use crate::error::Place;
@@ -18,6 +20,7 @@ use crate::lock;
 use crate::queue::Queue;
 use driver::{Copy2d, Driver, Side, Status};
 use gangway_abi::{Kernel, Product};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ffi::{CStr, CString, c_int, c_uint};
 use std::sync::{Mutex, Once};
@@ -62,6 +65,8 @@ pub struct Gpu {
     /// The regions launched since their queue was last waited for, oldest first.
     suspects: Mutex<Vec<(Queue, Place)>>,
     multipliers: product::Multipliers,
+    /// The driver's handles, by the address of the module's record.
+    modules_without_kernels: Mutex<FxHashMap<usize, usize>>,
 }
 
 impl Gpu {
@@ -96,14 +101,15 @@ impl Gpu {
             lanes: Mutex::default(),
             suspects: Mutex::default(),
             multipliers: Default::default(),
+            modules_without_kernels: Mutex::default(),
         })
     }
 
-    /// Ends the program unless `status` is success. Once the driver has shut down at exit there is
-    /// nothing left to wait for or to free, so that is no error.
+    /// Ends the program unless `status` is success or a CUDA call can return it. Once the driver has
+    /// shut down at exit there is nothing left to wait for or to free, so that is no error.
     #[inline]
     fn check(&self, status: Status, doing: &str) {
-        if !matches!(status, Status::SUCCESS | Status::DEINITIALIZED) {
+        if !matches!(status, Status::SUCCESS | Status::DEINITIALIZED) && !note(Error(status.0)) {
             self.fail(status, Place::Nowhere, doing);
         }
     }
@@ -116,6 +122,7 @@ impl Gpu {
             Status::DEINITIALIZED => WARNING.call_once(|| {
                 say!("warning: cannot {doing} at exit: the NVIDIA driver has shut down");
             }),
+            _ if note(Error(status.0)) => {}
             _ => self.fail(status, place, doing),
         }
     }
@@ -190,6 +197,10 @@ impl Backend for Gpu {
         self.card
     }
 
+    fn cuda(&self) -> &dyn Cuda {
+        self
+    }
+
     fn enter(&self) {
         // SAFETY: the context is retained for ever.
         self.check(unsafe { (self.driver.set_context)(self.context) }, "use the context");
@@ -208,6 +219,7 @@ impl Backend for Gpu {
         match status {
             Status::SUCCESS => Some(start),
             Status::OUT_OF_MEMORY => None,
+            _ if note(Error(status.0)) => None,
             _ => self.fail(status, Place::Nowhere, "allocate memory"),
         }
     }
@@ -240,7 +252,7 @@ impl Backend for Gpu {
         {
             // The lanes' streams are not ordered with the queue, so it must be empty.
             self.wait(queue.is_async().then_some(queue));
-            if self.transfer_staged(direction, patch) {
+            if has_failed() || self.transfer_staged(direction, patch) {
                 return;
             }
         }

@@ -17,12 +17,27 @@ pub struct Streams {
     by_queue: FxHashMap<Queue, usize>,
     /// Those that the runtime made.
     own: Vec<usize>,
+    /// Other libraries' streams, which may be gone once the call that named them has returned.
+    borrowed: FxHashMap<Queue, usize>,
     spare_events: Vec<usize>,
 }
 
 impl Streams {
     pub fn adopt(&mut self, queue: Queue, stream: usize) {
         self.by_queue.insert(queue, stream);
+    }
+
+    pub fn borrow(&mut self, queue: Queue, stream: usize) {
+        self.borrowed.insert(queue, stream);
+    }
+
+    pub fn forget(&mut self, stream: usize) {
+        self.by_queue.retain(|_, known| *known != stream);
+    }
+
+    pub fn queue_of(&self, stream: usize) -> Option<Queue> {
+        let mut all = self.by_queue.iter().chain(&self.borrowed);
+        all.find(|(_, known)| **known == stream).map(|(queue, _)| *queue)
     }
 }
 
@@ -31,7 +46,7 @@ impl Gpu {
     pub(super) fn stream(&self, queue: Queue) -> usize {
         self.enter();
         let streams = &mut *lock(&self.streams);
-        if let Some(&stream) = streams.by_queue.get(&queue) {
+        if let Some(&stream) = streams.by_queue.get(&queue).or_else(|| streams.borrowed.get(&queue)) {
             return stream;
         }
         if !queue.is_async() {

@@ -1,0 +1,1 @@
+#error "Gangway does not support graphics interoperation"
