@@ -17,6 +17,7 @@ fn main() {
         .flag(include.trim())
         .file("shim/shim.cpp")
         .file("shim/debug_types.cpp")
+        .file("shim/threads.cpp")
         .compile("gangway_shim");
     println!("cargo::rerun-if-changed=shim");
 }

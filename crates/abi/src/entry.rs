@@ -65,7 +65,7 @@ pub const EMULATOR_CONVERGE: &str = "__gangway_emulator_converge";
 /// `void (void)`: lets the block's other threads run, since this one may be waiting for them.
 pub const EMULATOR_YIELD: &str = "__gangway_emulator_yield";
 /// `void (const char *text, const char *file, uint32_t line, const char *function,
-/// const ThreadIds *)`: an assertion of a CUDA kernel has failed. It does not return.
+/// const uint32_t thread_and_block[6])`: an assertion of a CUDA kernel has failed. It does not return.
 pub const EMULATOR_ASSERT: &str = "__gangway_emulator_assert";
 
 /// The values of [`BEGIN`]'s `on_device` that choose one of OpenMP's devices.

@@ -33,14 +33,8 @@ pub fn embed(module: &Module, incomplete: &[Function], file_id: &str, options: &
     if roots.is_empty() {
         return;
     }
-    let settings = serde_json::to_string(&(
-        options.devices.iter().map(|kind| kind.name()).collect::<Vec<_>>(),
-        &options.capabilities,
-        options.fast_math,
-        options.fma,
-    ));
     for body in incomplete {
-        body.set_property(OPTIONS, settings.as_ref().expect("options are plain data"));
+        note_options(*body, options);
         body.set_linkage(Linkage::External);
     }
     // The link step's code must reach this object's own variables, static ones too.
@@ -67,11 +61,25 @@ pub fn embed(module: &Module, incomplete: &[Function], file_id: &str, options: &
         .filter(|global| global.name().starts_with("llvm."))
         .for_each(Value::delete_global);
     copy.run_passes("globaldce,strip-dead-prototypes");
-    let bytes = Record { incomplete: !incomplete.is_empty(), bitcode: &copy.bitcode() }.to_bytes();
+    carry(module, Record { incomplete: !incomplete.is_empty(), bitcode: &copy.bitcode() }, SECTION);
+}
+
+pub fn carry(module: &Module, record: Record, section_name: &str) {
+    let bytes = record.to_bytes();
     let section =
         module.define_global("gangway.carried", Value::byte_string(&bytes)).read_only().aligned(1);
-    section.set_section(SECTION);
+    section.set_section(section_name);
     module.retain(section);
+}
+
+pub fn note_options(function: Function, options: &Options) {
+    let settings = serde_json::to_string(&(
+        options.devices.iter().map(|kind| kind.name()).collect::<Vec<_>>(),
+        &options.capabilities,
+        options.fast_math,
+        options.fma,
+    ));
+    function.set_property(OPTIONS, &settings.expect("options are plain data"));
 }
 
 /// One module of all that the objects carry.

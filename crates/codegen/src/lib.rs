@@ -5,6 +5,7 @@ mod carried;
 mod check;
 mod control;
 mod cpu;
+pub mod cuda;
 mod emit;
 mod gpu;
 mod pipeline;
@@ -35,6 +36,8 @@ pub struct Options {
     pub most_registers: Option<u32>,
     /// Whether the user asked for debug information; the input always has it.
     pub debug_info: bool,
+    /// `-G`: CUDA kernels are to be stepped through, so the CPU runs them a thread at a time.
+    pub device_debug: bool,
     /// `--check`.
     pub check: bool,
     pub libdevice: PathBuf,

@@ -14,12 +14,12 @@ use gangway_middle::{hint, routines};
 use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 
-fn has_errors(diagnostics: &[Diagnostic]) -> bool {
+pub fn has_errors(diagnostics: &[Diagnostic]) -> bool {
     diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
 }
 
 /// Reports a failure that has no line, such as a missing library.
-fn or_report<T>(result: Result<T, String>, diagnostics: &mut Vec<Diagnostic>) -> Option<T> {
+pub fn or_report<T>(result: Result<T, String>, diagnostics: &mut Vec<Diagnostic>) -> Option<T> {
     result
         .map_err(|message| diagnostics.push(Diagnostic::error(&Location::default(), message)))
         .ok()
@@ -51,7 +51,7 @@ fn control_function(module: &Module, region: &Region) -> Function {
     )
 }
 
-fn device_functions(options: &Options) -> Result<HashSet<String>, String> {
+pub fn device_functions(options: &Options) -> Result<HashSet<String>, String> {
     let path = &options.device_library;
     let bytes =
         std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
@@ -133,11 +133,7 @@ fn generate(
     let images = or_report(images, diagnostics)?;
     planner.nvptx.iter().for_each(|kernel| kernel.delete());
     records::register(module, planner.record, &options.devices, &images);
-    let texts = images.iter().filter(|image| !image.is_cubin);
-    let ptx = texts.map(|image| {
-        (image.capability, String::from_utf8_lossy(&image.bytes).trim_end_matches('\0').to_owned())
-    });
-    Some(Generated { incomplete, ptx: ptx.collect() })
+    Some(Generated { incomplete, ptx: nvptx::kept(&images) })
 }
 
 fn finish(module: &Module, ptx: Vec<(u32, String)>, options: &Options) -> Compiled {

@@ -23,7 +23,7 @@ pub struct KernelRecord<'a> {
     pub partial_bytes: usize,
 }
 
-fn numbers(all: &[u32]) -> Value {
+pub fn numbers(all: &[u32]) -> Value {
     Type::i32()
         .constant_array(&all.iter().map(|number| Value::i32((*number).into())).collect::<Vec<_>>())
 }
@@ -85,6 +85,11 @@ pub fn register(module: &Module, record: Value, devices: &[DeviceKind], images: 
     let described: Vec<_> = images.iter().map(describe).collect();
     let list = module.define_global("gangway.images", Value::record(&described)).read_only();
     record.set_initializer(module_record(devices, list, images.len()));
+    announce(module, record, [entry::REGISTER, entry::UNREGISTER]);
+}
+
+/// Passes a record to the first function as the object is loaded, and to the second as it goes.
+pub fn announce(module: &Module, record: Value, [register, unregister]: [&str; 2]) {
     let calling = |name: &str| {
         let function = module.add_function(
             "gangway.registration",
@@ -96,8 +101,8 @@ pub fn register(module: &Module, record: Value, devices: &[DeviceKind], images: 
         b.finish();
         function
     };
-    module.add_constructor(calling(entry::REGISTER), REGISTRATION_PRIORITY);
-    module.add_destructor(calling(entry::UNREGISTER), REGISTRATION_PRIORITY);
+    module.add_constructor(calling(register), REGISTRATION_PRIORITY);
+    module.add_destructor(calling(unregister), REGISTRATION_PRIORITY);
 }
 
 /// `roots` and the definitions that they use, of those that `follows` admits.

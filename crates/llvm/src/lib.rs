@@ -27,6 +27,7 @@ mod instruction;
 mod module;
 mod shim;
 mod target;
+mod threads;
 mod types;
 mod value;
 
@@ -44,6 +45,7 @@ pub use llvm_sys::{
 };
 pub use module::Module;
 pub use target::PtxTarget;
+pub use threads::demangled;
 pub use types::Type;
 pub use value::Value;
 

@@ -1,13 +1,16 @@
 //! Retargets kernels that were built in the host's module, and makes their PTX and cubins.
 
+pub use super::libm::in_libdevice;
+
 use super::{approximate, libm};
 use crate::Options;
 use crate::records::closure;
 use gangway_llvm::{AtomicOp, Builder, Function, Linkage, Module, Opcode, PtxTarget, Type, Value};
+use std::collections::HashSet;
 use std::process::Command;
 
 /// The oldest cards that the default PTX runs on.
-const OLDEST: u32 = 50;
+pub const OLDEST: u32 = 50;
 /// The first with an atomic addition of doubles.
 const DOUBLE_ATOMICS: u32 = 60;
 
@@ -15,6 +18,12 @@ pub struct Image {
     pub capability: u32,
     pub is_cubin: bool,
     pub bytes: Vec<u8>,
+}
+
+/// The PTX among images, for `-gpu=keep`.
+pub fn kept(images: &[Image]) -> Vec<(u32, String)> {
+    let text = |image: &Image| String::from_utf8_lossy(&image.bytes).trim_end_matches('\0').to_owned();
+    images.iter().filter(|image| !image.is_cubin).map(|it| (it.capability, text(it))).collect()
 }
 
 /// The oldest PTX version that has both the capability and the synchronising shuffles.
@@ -31,7 +40,7 @@ fn ptx_version(capability: u32) -> u32 {
     }
 }
 
-fn read_library(path: &std::path::Path) -> Result<Module, String> {
+pub fn read_library(path: &std::path::Path) -> Result<Module, String> {
     let bytes =
         std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     Module::parse_lazily(&bytes)
@@ -120,22 +129,21 @@ fn separate(host: &Module, kernels: &[Function], options: &Options) -> Result<Mo
     Ok(module)
 }
 
+/// The PTX of a module whose kernels are marked. Only the `exported` names stay visible.
 fn compile(
     module: Module,
-    kernels: &[Function],
+    exported: &HashSet<String>,
     capability: u32,
     options: &Options,
 ) -> Result<String, String> {
     let target = PtxTarget::new(capability, ptx_version(capability));
     target.adopt(&module);
-    let is_kernel = |value: Value| kernels.iter().any(|kernel| kernel.name() == value.name());
+    let is_exported = |value: Value| exported.contains(&value.name());
     for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
-        adapt(&module, function);
         if options.fast_math {
             function.set_property("denormal-fp-math-f32", "preserve-sign,preserve-sign");
         }
-        if is_kernel(*function) {
-            function.set_ptx_kernel();
+        if function.is_ptx_kernel() {
             options
                 .most_registers
                 .into_iter()
@@ -157,7 +165,7 @@ fn compile(
         }
         let definitions = module.functions().into_iter().map(|it| *it).chain(module.globals());
         for (number, value) in
-            definitions.filter(|it| !it.is_declaration() && !is_kernel(*it)).enumerate()
+            definitions.filter(|it| !it.is_declaration() && !is_exported(*it)).enumerate()
         {
             value.set_linkage(Linkage::Internal);
             value.set_section("");
@@ -183,7 +191,7 @@ fn compile(
     Ok(target.emit(&module)?.replacen(", debug\n", "\n", 1))
 }
 
-fn assemble(ptx: &str, capability: u32, options: &Options) -> Result<Vec<u8>, String> {
+pub fn assemble(ptx: &str, capability: u32, options: &Options) -> Result<Vec<u8>, String> {
     let run = || {
         let folder = tempfile::tempdir()?;
         std::fs::write(folder.path().join("kernels.ptx"), ptx)?;
@@ -213,12 +221,30 @@ pub fn images(
     options: &Options,
 ) -> Result<Vec<Image>, String> {
     let module = separate(host, kernels, options)?;
+    let exported: HashSet<_> = kernels.iter().map(|kernel| kernel.name()).collect();
+    for function in module.functions().into_iter().filter(|function| !function.is_declaration()) {
+        adapt(&module, function);
+        if exported.contains(&function.name()) {
+            function.set_ptx_kernel();
+        }
+    }
+    let oldest = options.capabilities.iter().copied().min().unwrap_or(OLDEST);
+    with_cubins(&texts(&module, &exported, oldest, options)?, options)
+}
+
+/// PTX for a capability, and for a later one if that has the module's atomics.
+pub fn texts(
+    module: &Module,
+    exported: &HashSet<String>,
+    capability: u32,
+    options: &Options,
+) -> Result<Vec<(u32, String)>, String> {
     let adds_doubles = |at: Value| {
         at.is(Opcode::LLVMAtomicRMW)
             && at.ty() == Type::f64()
             && at.atomic_operation() == AtomicOp::LLVMAtomicRMWBinOpFAdd
     };
-    let mut levels = vec![options.capabilities.iter().copied().min().unwrap_or(OLDEST)];
+    let mut levels = vec![capability];
     if levels[0] < DOUBLE_ATOMICS
         && module.functions().into_iter().flat_map(Function::instructions).any(adds_doubles)
     {
@@ -230,9 +256,14 @@ pub fn images(
     for capability in levels {
         texts.push((
             capability,
-            compile(module.copy_defining(&everything), kernels, capability, options)?,
+            compile(module.copy_defining(&everything), exported, capability, options)?,
         ));
     }
+    Ok(texts)
+}
+
+/// The texts, which are in order of capability, and a cubin for each card asked for.
+pub fn with_cubins(texts: &[(u32, String)], options: &Options) -> Result<Vec<Image>, String> {
     let ptx = |(capability, text): &(u32, String)| Image {
         capability: *capability,
         is_cubin: false,

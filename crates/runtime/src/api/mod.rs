@@ -249,7 +249,7 @@ exports! {
     __gangway_emulator_yield = threads::give_way, ();
     __gangway_emulator_assert = fault::assertion,
         (text: *const c_char, file: *const c_char, line: u32, function: *const c_char,
-         ids: *const ThreadIds);
+         ids: *const [u32; 6]);
     __gangway_cuda_register = cuda::objects::register, (object: *const Object);
     __gangway_cuda_unregister = cuda::objects::unregister, (object: *const Object);
     __gangway_cuda_property = cuda::device::property, (attribute: c_int, number: c_int) -> c_int;

@@ -45,6 +45,13 @@ impl Call<'_> {
         Self { kernel, arguments, launch, estimate }
     }
 
+    /// For the listeners of a CUDA kernel's launch.
+    pub fn without_arguments(kernel: &'static Kernel) -> Self {
+        // SAFETY: the record is numbers and a pointer, and zeros say that there are no arguments.
+        let launch = unsafe { std::mem::zeroed() };
+        Self { kernel, arguments: &mut [], launch, estimate: std::ptr::null() }
+    }
+
     pub fn estimate(&self) -> Option<Estimate> {
         // SAFETY: the flag's promise.
         (self.kernel.flags & DESCRIBED != 0).then(|| unsafe { *self.estimate })

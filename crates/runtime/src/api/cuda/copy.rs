@@ -96,6 +96,11 @@ fn copy_on(call: Call, stream: Stream, sides: [Side; 2], shape: [usize; 2], kind
             device.wait(Some(Queue::SYNC));
         }
     };
+    let patch = |direction| {
+        let (host, card) = if direction == Direction::ToDevice { (from, to) } else { (to, from) };
+        let Rows { start, pitch, width, count, .. } = host;
+        Patch { host: start, device: card.start, width, rows: count, pitch }
+    };
     match direction {
         None => copy(),
         Some(direction) => events::observe(
@@ -103,7 +108,7 @@ fn copy_on(call: Call, stream: Stream, sides: [Side; 2], shape: [usize; 2], kind
                 place: Place::Routine(call.0),
                 device: device.id,
                 queue: stream.queue,
-                activity: Activity::Transfer { direction, name: Text::NONE, bytes: width * count },
+                activity: Activity::Copy { direction, name: Text::NONE, patch: patch(direction) },
             },
             copy,
             || device.wait(Some(stream.queue)),

@@ -2,9 +2,9 @@
 
 use super::{Code, Context, Out, answer, memory, objects, on_current, streams};
 use crate::devices::cuda::{Error, Launch, Result, require};
-use crate::devices::geometry::Geometry;
+use crate::devices::Call;
 use crate::error::Place;
-use crate::events::{self, Activity, Event};
+use crate::events::{self, Activity, Event, Shape};
 use crate::host::Text;
 use crate::modules;
 use gangway_abi::DeviceKind;
@@ -90,10 +90,11 @@ pub fn launch_kernel(
             arguments: modules::list(arguments, function.parameter_count),
             is_out_of_reach: &|address| memory::is_out_of_reach(context, address),
         };
-        let geometry = Geometry { grid, block: [block[0], block[1] * block[2]] };
+        let call = Call::without_arguments(modules::kernel_of(function));
+        let activity = Activity::Launch(&call, Shape::Gpu { grid, block });
         let mut result = Ok(());
         events::observe(
-            || Event { place, device: device.id, queue, activity: Activity::GpuLaunch(geometry) },
+            || Event { place, device: device.id, queue, activity },
             || result = context.cuda().start(queue, &launch),
             || device.wait(Some(queue)),
         );

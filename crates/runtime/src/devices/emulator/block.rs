@@ -29,6 +29,8 @@ pub struct Grid {
     arguments: Buffer,
     grid: [u32; 3],
     block: [u32; 3],
+    /// The kernel's own, and with the launch's.
+    static_shared_bytes: usize,
     shared_bytes: usize,
     cooperates: bool,
     device: u32,
@@ -48,6 +50,7 @@ fn buffer(bytes: usize, region: Region) -> Buffer {
 impl Grid {
     fn of(kernel: &'static Kernel, kind: DeviceKind, argument_bytes: usize) -> Option<Self> {
         let region = Region::new(kernel, kind);
+        let static_shared_bytes = (kernel.shared_bytes as usize).next_multiple_of(16);
         Some(Self {
             region,
             entry: kernel.emulator?,
@@ -55,7 +58,8 @@ impl Grid {
             arguments: buffer(argument_bytes, region),
             grid: [1; 3],
             block: [1; 3],
-            shared_bytes: kernel.shared_bytes as usize,
+            static_shared_bytes,
+            shared_bytes: static_shared_bytes,
             cooperates: kernel.flags & kernel_flags::COOPERATES != 0,
             device: 0,
             fault: None,
@@ -152,7 +156,9 @@ impl Grid {
         let Self { entry, grid, block: block_size @ [width, height, _], device, .. } = *self;
         let (row, x) = (index / u64::from(grid[0]), (index % u64::from(grid[0])) as u32);
         let block = [x, row as u32 % grid[1], row as u32 / grid[1]];
-        let ids = ThreadIds { thread: [0; 3], block, block_size, grid_size: grid, shared, device };
+        let (thread, dynamic_shared) = ([0; 3], shared.wrapping_add(self.static_shared_bytes));
+        let ids =
+            ThreadIds { thread, block, block_size, grid_size: grid, shared, dynamic_shared, device };
         let arguments = self.arguments.start() as *const u64;
         if let Some((entry, _)) = self.block_entry {
             // SAFETY: the compiler made this entry for these arguments and this much storage.

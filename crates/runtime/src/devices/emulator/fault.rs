@@ -7,7 +7,6 @@ use crate::devices::cuda::Error;
 use crate::error::write_line;
 use crate::host::{FIRST_PAGE, Text};
 use crate::modules;
-use gangway_abi::ThreadIds;
 use std::cell::Cell;
 use std::ffi::c_char;
 
@@ -54,10 +53,10 @@ pub fn assertion(
     file: *const c_char,
     line: u32,
     function: *const c_char,
-    ids: *const ThreadIds,
+    ids: *const [u32; 6],
 ) -> ! {
     let [text, file, function] = [text, file, function].map(Text::new);
-    let ThreadIds { block: [a, b, c], thread: [x, y, z], .. } = modules::list(ids, 1)[0];
+    let [x, y, z, a, b, c] = modules::list(ids, 1)[0];
     write_line(format_args!(
         "{file}:{line}: {function}: block: [{a},{b},{c}], thread: [{x},{y},{z}] \
          Assertion `{text}` failed."

@@ -1,0 +1,305 @@
+//! Emits a loop over the threads for each point, and the code that chooses which runs next.
+//!
+//! Where all threads go on together, one region leads straight to the next. Otherwise each thread
+//! has a state, which is the number of its point. Threads that need not wait go on first, then those
+//! that wait for their warp, then those at a barrier.
+
+use crate::cuda::cpu::ids;
+use super::carry::{Carried, Home};
+use super::points::{self, BALLOT_BYTES, Kind, Mailboxes, Point};
+use gangway_llvm::{Block, Builder, Opcode, Type, Value};
+use std::collections::{HashMap, HashSet};
+
+/// The state of a thread that has returned. Sets of points are the other bits of a word.
+pub const RETURNED: usize = 63;
+/// Added to the state of a thread that may go on.
+const READY: i64 = 64;
+/// With fewer than one thread in this many left in a loop, each finishes it alone.
+const SPARSE: i64 = 8;
+
+pub struct Emitter<'a> {
+    pub b: &'a Builder<'a>,
+    pub points: &'a [Point],
+    pub carried: &'a [Carried],
+    pub boxes: &'a Mailboxes,
+    /// Accesses that threads must make one after another.
+    pub ordered: &'a HashSet<Value>,
+    /// The block's x, y and z.
+    pub size: [Value; 3],
+    /// An `i32` for each thread.
+    pub states: Value,
+}
+
+/// Variables: what a run of a region has found.
+struct Outcome {
+    /// The point of the last thread.
+    next: Value,
+    /// The points of all threads, as bits.
+    reached: Value,
+    /// How many threads are still in the region's loop.
+    staying: Value,
+}
+
+impl Emitter<'_> {
+    fn threads(&self) -> Value {
+        self.b.mul(self.b.mul(self.size[0], self.size[1]), self.size[2])
+    }
+
+    fn slot(&self, ty: Type, array: Value, thread: Value) -> Value {
+        self.b.element(ty, array, self.b.resize(thread, Type::i64(), true))
+    }
+
+    /// Hands out what threads have left for each other at points of this kind.
+    fn deliver(&self, kind: Kind) {
+        let (b, Mailboxes { shuffles, ballots, counts }) = (self.b, self.boxes);
+        let ([left, found], bytes) = match kind {
+            Kind::Shuffle => (*shuffles, b.resize(b.mul(self.threads(), Value::i32(4)), Type::i64(), false)),
+            Kind::Ballot => (*ballots, Value::i64(BALLOT_BYTES as i64)),
+            Kind::Count => (*counts, Value::i64(4)),
+            _ => return,
+        };
+        b.copy_bytes(found, left, bytes, 4);
+        if kind != Kind::Shuffle {
+            b.zero_bytes(left, bytes);
+        }
+    }
+
+    /// Copies a region for one thread, from the current block. `leave` ends each way out of it, given
+    /// the number of the next point. With `stays`, the thread goes round the region's loop by itself.
+    fn copy(&self, own: usize, stays: bool, thread: [Value; 4], leave: &dyn Fn(usize)) -> Vec<Value> {
+        let (b, start) = (self.b, self.points[own].block);
+        let blocks = points::region(start, self.points);
+        let copies: HashMap<_, _> = blocks.iter().map(|block| (*block, b.new_block(""))).collect();
+        b.jump(copies[&start]);
+        let (mut values, mut ordered, mut exits) = (HashMap::new(), Vec::new(), HashMap::new());
+        let mut exit = |next: usize| {
+            *exits.entry(next).or_insert_with(|| {
+                let (here, exit) = (b.block(), b.new_block("leave"));
+                b.go_to(exit);
+                leave(next);
+                b.go_to(here);
+                exit
+            })
+        };
+        for block in &blocks {
+            b.go_to(copies[block]);
+            for instruction in block.instructions() {
+                let copy = match ids::asked(instruction) {
+                    Some(axis @ ids::THREAD..=2) => thread[axis as usize],
+                    Some(ids::THREAD_NUMBER) => thread[3],
+                    _ if instruction.is_phi() => b.phi(instruction.ty()),
+                    _ if instruction.is(Opcode::LLVMRet) => b.jump(exit(RETURNED)),
+                    _ => {
+                        let copy = b.copy(instruction);
+                        for (index, operand) in instruction.operands().into_iter().enumerate() {
+                            let new = operand.as_block().map(|target| {
+                                let next = self.points.iter().position(|point| point.block == target);
+                                next.filter(|next| !stays || *next != own).map_or_else(|| copies[&target], &mut exit).as_value()
+                            });
+                            copy.set_operand(index, new.or(values.get(&operand).copied()).unwrap_or(operand));
+                        }
+                        copy
+                    }
+                };
+                ordered.extend(self.ordered.contains(&instruction).then_some(copy));
+                values.insert(instruction, copy);
+            }
+        }
+        for phi in blocks.iter().flat_map(|block| block.phis()) {
+            for (value, from) in phi.incoming().into_iter().filter(|(_, from)| copies.contains_key(from)) {
+                values[&phi].add_incoming(values.get(&value).copied().unwrap_or(value), copies[&from]);
+            }
+        }
+        ordered
+    }
+
+    /// Whether the threads may leave a region for different points.
+    fn parts_ways(&self, own: usize) -> bool {
+        let region = points::region(self.points[own].block, self.points);
+        let next: HashSet<_> = region.into_iter().flat_map(Block::successors).collect();
+        !self.points[own].is_for_all || self.points.iter().any(|it| !it.is_for_all && next.contains(&it.block))
+    }
+
+    /// One thread's way through a region. Returns the accesses that must stay in order.
+    fn thread(&self, own: usize, stays: bool, thread: [Value; 4], round: Value, outcome: &Outcome) -> Vec<Value> {
+        let (b, point, word) = (self.b, &self.points[own], Type::i32());
+        let (state, done) = (self.slot(word, self.states, thread[3]), b.new_block("done"));
+        if !point.is_for_all {
+            let active = b.new_block("active");
+            b.branch(b.equal(b.load(word, state), Value::i32(own as i64 + READY)), active, done);
+            b.go_to(active);
+        }
+        for carried in self.carried {
+            let value = match carried.home {
+                Home::Scalar(scalar) => b.load(carried.ty, scalar),
+                _ if !carried.live_at.contains(&point.block) => continue,
+                Home::Array(array) => b.load(carried.ty, self.slot(carried.ty, array, thread[3])),
+                Home::Counter => round,
+            };
+            b.store(value, carried.variable);
+        }
+        let (region, parts_ways) = (points::region(point.block, self.points), self.parts_ways(own));
+        let update = |variable, ty, change: &dyn Fn(Value) -> Value| b.store(change(b.load(ty, variable)), variable);
+        let ordered = self.copy(own, stays, thread, &|next| {
+            let is_needed = |it: &&Carried| self.points.get(next).is_some_and(|next| it.live_at.contains(&next.block));
+            for carried in self.carried.iter().filter(is_needed).filter(|it| region.contains(&it.defined_in)) {
+                if let Home::Array(array) = carried.home {
+                    b.store(b.load(carried.ty, carried.variable), self.slot(carried.ty, array, thread[3]));
+                }
+            }
+            if !parts_ways {
+                b.store(Value::i32(next as i64), outcome.next);
+            } else if next == own && matches!(point.kind, Kind::Iteration(_)) {
+                update(outcome.staying, word, &|count| b.add(count, Value::i32(1)));
+            } else {
+                b.store(Value::i32(next as i64), state);
+                update(outcome.reached, Type::i64(), &|bits| b.or(bits, Value::i64(1 << next)));
+            }
+            b.jump(done);
+        });
+        b.go_to(done);
+        ordered
+    }
+
+    /// Runs a region once for each of its threads.
+    fn sweep(&self, own: usize, stays: bool, round: Value, outcome: &Outcome) {
+        let (b, [width, height, depth]) = (self.b, self.size);
+        let each = |count: Value, body: &dyn Fn(Value)| {
+            b.count([Value::i32(0), count, Value::i32(1)], &[], |index, _| (body(index), Vec::new()).1);
+        };
+        each(depth, &|z| {
+            each(height, &|y| {
+                let first = b.mul(b.add(b.mul(z, height), y), width);
+                let found = std::cell::Cell::new(None);
+                each(width, &|x| {
+                    let start = b.block();
+                    let ordered = self.thread(own, stays, [x, y, z, b.add_signed(first, x)], round, outcome);
+                    found.set(Some((x.block(), start, b.block(), ordered)));
+                });
+                let Some((header, start, latch, ordered)) = found.take() else { return };
+                let mut accesses: Vec<_> = start.reachable(|it| it != header).into_iter().flat_map(Block::instructions).collect();
+                accesses.retain(|at| (at.is_load() || at.is_store()) && !at.is_volatile() && !at.is_atomic() && !ordered.contains(at));
+                latch.terminator().set_parallel(&accesses);
+            })
+        });
+        let region = points::region(self.points[own].block, self.points);
+        for carried in self.carried.iter().filter(|it| region.contains(&it.defined_in)) {
+            if let Home::Scalar(scalar) = carried.home {
+                b.store(b.load(carried.ty, carried.variable), scalar);
+            }
+        }
+    }
+
+    /// Runs a region until its threads are all at other points.
+    fn run(&self, own: usize, outcome: &Outcome) {
+        let (b, point) = (self.b, &self.points[own]);
+        if point.is_for_all {
+            self.deliver(point.kind);
+        }
+        if !matches!(point.kind, Kind::Iteration(_)) {
+            return self.sweep(own, false, Value::i64(0), outcome);
+        }
+        let (before, top, after) = (b.block(), b.new_block("round"), b.new_block("looped"));
+        b.jump(top);
+        b.go_to(top);
+        let round = b.phi(Type::i64());
+        round.add_incoming(Value::i64(0), before);
+        b.store(Value::i32(0), outcome.staying);
+        self.sweep(own, false, round, outcome);
+        let (next_round, staying) = (b.add_signed(round, Value::i64(1)), b.load(Type::i32(), outcome.staying));
+        let goes_on = match point.is_for_all {
+            true => b.equal(b.load(Type::i32(), outcome.next), Value::i32(own as i64)),
+            false => b.at_most(self.threads(), b.mul(staying, Value::i32(SPARSE))),
+        };
+        round.add_incoming(next_round, b.block());
+        b.branch(goes_on, top, after);
+        b.go_to(after);
+        if !point.is_for_all {
+            b.when(b.is_nonzero(staying), || self.sweep(own, true, next_round, outcome));
+        }
+    }
+
+    /// Lets the first class of waiting threads go on, and returns their points.
+    fn release(&self, waiting: Value) -> Value {
+        let (b, word) = (self.b, Type::i32());
+        let class = |point: &Point| match point.kind {
+            _ if point.is_for_all => 3,
+            Kind::Pause | Kind::Iteration(_) => 0,
+            Kind::Shuffle | Kind::Ballot => 1,
+            Kind::Barrier | Kind::Count => 2,
+        };
+        let among = |set: Value, holds: &dyn Fn(&Point) -> bool| {
+            let numbers = (0..self.points.len()).filter(|number| holds(&self.points[*number]));
+            b.and(set, Value::i64(numbers.map(|number| 1 << number).sum()))
+        };
+        let released = [2, 1, 0].into_iter().fold(waiting, |later, rank| {
+            let own = among(waiting, &|point| class(point) == rank);
+            b.select(b.is_nonzero(own), own, later)
+        });
+        for kind in [Kind::Shuffle, Kind::Ballot, Kind::Count] {
+            let own = among(released, &|point| point.kind == kind && !point.is_for_all);
+            b.when(b.is_nonzero(own), || self.deliver(kind));
+        }
+        b.when(b.is_nonzero(among(released, &|point| !point.is_for_all)), || {
+            b.count([Value::i32(0), self.threads(), Value::i32(1)], &[], |thread, _| {
+                let slot = self.slot(word, self.states, thread);
+                let state = b.load(word, slot);
+                let point = b.resize(b.and(state, Value::i32(READY - 1)), Type::i64(), false);
+                let is_released = b.and(b.resize(b.lshr(released, point), word, false), Value::i32(1));
+                b.store(b.or(state, b.mul(is_released, Value::i32(READY))), slot);
+                Vec::new()
+            });
+        });
+        released
+    }
+
+    fn go_to_point(&self, number: Value, choices: impl Iterator<Item = usize>, heads: &[Block]) {
+        for choice in choices {
+            let otherwise = self.b.new_block("");
+            self.b.branch(self.b.equal(number, number.ty().constant(choice as i64)), heads[choice], otherwise);
+            self.b.go_to(otherwise);
+        }
+        self.b.finish();
+    }
+
+    /// From the current block, runs the whole kernel and returns.
+    pub fn emit(&self) {
+        let (b, set) = (self.b, Type::i64());
+        let outcome = Outcome { next: b.local(Type::i32()), reached: b.local(set), staying: b.local(Type::i32()) };
+        let ready = b.local(set);
+        for variable in [outcome.reached, ready] {
+            b.store(Value::i64(0), variable);
+        }
+        for (kind, [left, _], bytes) in [(Kind::Ballot, self.boxes.ballots, BALLOT_BYTES), (Kind::Count, self.boxes.counts, 4)] {
+            if self.points.iter().any(|point| point.kind == kind) {
+                b.zero_bytes(left, Value::i64(bytes as i64));
+            }
+        }
+        let heads: Vec<_> = self.points.iter().map(|_| b.new_block("region")).collect();
+        let choose = b.new_block("choose");
+        b.jump(heads[0]);
+        for (own, head) in heads.iter().enumerate() {
+            b.go_to(*head);
+            self.run(own, &outcome);
+            if self.parts_ways(own) {
+                b.jump(choose);
+                continue;
+            }
+            let region = points::region(self.points[own].block, self.points);
+            let follows = |next: &usize| region.iter().any(|it| it.successors().contains(&self.points[*next].block));
+            self.go_to_point(b.load(Type::i32(), outcome.next), (0..heads.len()).filter(follows), &heads);
+        }
+
+        b.go_to(choose);
+        b.when(b.equal(b.load(set, ready), Value::i64(0)), || {
+            let waiting = b.and(b.load(set, outcome.reached), Value::i64(!(1 << RETURNED)));
+            let released = self.release(waiting);
+            b.store(released, ready);
+            b.store(b.xor(waiting, released), outcome.reached);
+        });
+        let all = b.load(set, ready);
+        b.store(b.and(all, b.sub(all, Value::i64(1))), ready);
+        let first = b.intrinsic("llvm.cttz", &[set], &[all, Value::bool(false)]);
+        self.go_to_point(first, 1..heads.len(), &heads);
+    }
+}
