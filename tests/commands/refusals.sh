@@ -1,5 +1,5 @@
 cp "$SUPPORT/sum.c" .
-refused '^gwcxx: error: .*CUDA is not supported' gwcxx kernel.cu
+refused '^gwfc: error: .*CUDA Fortran is not supported' gwfc kernel.cuf
 refused 'no input files' gwcc -acc
 refused 'nowhere.c' gwcc -acc nowhere.c
 refused 'unknown argument' gwcc -acc --no-such-flag sum.c

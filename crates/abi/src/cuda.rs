@@ -16,6 +16,8 @@ pub const REGISTER: &str = "__gangway_cuda_register";
 /// `void (const Object *)`, from a destructor.
 pub const UNREGISTER: &str = "__gangway_cuda_unregister";
 
+/// What device code is compiled for when no card is named.
+pub const OLDEST_CAPABILITY: u32 = 50;
 pub const MOST_THREADS: u32 = 1024;
 /// The copies that CPU code has of each variable: one for each of the emulator's devices.
 pub const VARIABLE_COPIES: u64 = 2;

@@ -5,7 +5,7 @@ mod fortran;
 mod report;
 
 use gangway_abi::{DeviceKind, carried};
-use gangway_codegen::{Compiled, Options};
+use gangway_codegen::{Compiled, Options, cuda};
 use gangway_directives::diagnostic::Diagnostic;
 use gangway_driver::Language;
 use gangway_driver::job::{self, Job, Task};
@@ -41,9 +41,15 @@ fn run(path: &Path) -> io::Result<bool> {
     let job: Job = serde_json::from_slice(&read(path)?)?;
     let mut diagnostics = Vec::new();
     let compiled = match &job.task {
-        Task::Compile { language, clang, flags, preprocessed, host_openmp } => {
+        Task::Compile { language, clang, flags, preprocessed, host_openmp, is_cuda } => {
             let mut clang = Command::new(clang);
             clang.args(flags);
+            let input_type = match language {
+                _ if *is_cuda => "cuda-cpp-output",
+                Language::Cxx => "c++-cpp-output",
+                _ => "cpp-output",
+            };
+            clang.args(["-x", input_type]);
             compile(&job, *language, clang, preprocessed, *host_openmp, &mut diagnostics)?
         }
         Task::CompileFortran {
@@ -61,7 +67,21 @@ fn run(path: &Path) -> io::Result<bool> {
             };
             fortran::compile(flang, preprocessed, &settings, &options(&job), &mut diagnostics)?
         }
-        Task::Complete { section } => complete(&job, section, &mut diagnostics)?,
+        Task::Complete { section } => gangway_codegen::complete(
+            &carried_in(&read(section)?)?,
+            &options(&job),
+            &mut diagnostics,
+        ),
+        Task::Cuda { host, device, is_relocatable } => {
+            let device = device.iter().map(|(capability, path)| Ok((*capability, read(path)?)));
+            let device = device.collect::<io::Result<_>>()?;
+            let source =
+                cuda::Source { host: read(host)?, device, is_relocatable: *is_relocatable };
+            cuda::compile(&source, &options(&job), &mut diagnostics)
+        }
+        Task::LinkCuda { section } => {
+            cuda::link(&carried_in(&read(section)?)?, &options(&job), &mut diagnostics)
+        }
     };
     let has_errors = report::print(diagnostics, job.reporting);
     let Some(compiled) = compiled.filter(|_| !has_errors) else { return Ok(false) };
@@ -93,29 +113,18 @@ fn compile(
     let source = preprocessed.with_extension("rewritten.i");
     let bitcode = preprocessed.with_extension("bc");
     write(&source, &rewritten.text)?;
-    let input_type = if language == Language::Cxx { "c++-cpp-output" } else { "cpp-output" };
     clang.args(c_family::bitcode_flags(language.in_c_family()));
-    clang
-        .args(["-fno-lto", "-c", "-emit-llvm", "-x", input_type])
-        .arg(&source)
-        .arg("-o")
-        .arg(&bitcode);
+    clang.args(["-fno-lto", "-c", "-emit-llvm"]).arg(&source).arg("-o").arg(&bitcode);
     if !clang.status()?.success() {
         return Ok(None);
     }
     Ok(gangway_codegen::compile(&read(&bitcode)?, &rewritten.unit, &options(job), diagnostics))
 }
 
-fn complete(
-    job: &Job,
-    section: &Path,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> io::Result<Option<Compiled>> {
-    let section = read(section)?;
-    let records = carried::read(&section)
-        .ok_or_else(|| io::Error::other("the carried section is damaged"))?;
-    let modules: Vec<_> = records.iter().map(|record| record.bitcode).collect();
-    Ok(gangway_codegen::complete(&modules, &options(job), diagnostics))
+fn carried_in(section: &[u8]) -> io::Result<Vec<&[u8]>> {
+    let records =
+        carried::read(section).ok_or_else(|| io::Error::other("the carried section is damaged"))?;
+    Ok(records.iter().map(|record| record.bitcode).collect())
 }
 
 fn options(job: &Job) -> Options {
@@ -128,6 +137,7 @@ fn options(job: &Job) -> Options {
         line_info: job.options.line_info,
         most_registers: job.options.most_registers,
         debug_info: job.options.debug_info,
+        device_debug: job.options.device_debug,
         check: job.options.check,
         libdevice: job.libdevice.clone(),
         ptxas: job.ptxas.clone(),

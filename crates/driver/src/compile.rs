@@ -9,10 +9,10 @@
 use crate::Language;
 use crate::command_line::{Goal, Input};
 use crate::error::{Error, Result};
-use crate::fortran;
 use crate::job::Task;
 use crate::scan::{self, Signs};
 use crate::session::{Session, remove_output};
+use crate::{cuda, fortran};
 use gangway_frontend::c_family;
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -28,6 +28,7 @@ pub fn compile_all(session: &Session) -> Result<()> {
         return session.run(&mut session.whole_command()?);
     }
     let extension = match (line.goal, line.has_flag("-emit-llvm")) {
+        _ if line.wants_ptx => "ptx",
         (Goal::Assembly, true) => "ll",
         (Goal::Assembly, false) => "s",
         (_, true) => "bc",
@@ -51,7 +52,7 @@ pub fn preprocess_all(session: &Session) -> Result<()> {
     if session.line.language == Language::Fortran {
         return session.run(command.args(session.line.openacc.then_some("-fopenacc")));
     }
-    for input in session.line.inputs().filter(|_| session.line.openacc) {
+    for input in session.line.inputs().filter(|input| session.line.openacc && !input.is_cuda) {
         let Some(language) = input.language else { continue };
         let text = session.scratch_file(input.named_with("i"))?;
         let mut probe = session.step();
@@ -89,7 +90,7 @@ pub fn try_without_directives(
     input: &Input,
     mut command: Command,
 ) -> Result<Option<Output>> {
-    if input.language == Some(Language::Fortran) {
+    if input.language == Some(Language::Fortran) || input.is_cuda {
         return Ok(None);
     }
     // Clang would run a `target` region on the host, and `omp.h` itself is full of signs.
@@ -162,7 +163,9 @@ impl Source<'_> {
                 None => self.session.run(&mut self.plain_command()?),
             };
         }
-        let line = &self.session.line;
+        if self.input.is_cuda {
+            return self.compile_cuda();
+        }
         // What has gone to standard output cannot be replaced.
         if self.output != Path::new("-")
             && let Some(attempt) =
@@ -170,6 +173,17 @@ impl Source<'_> {
         {
             return report(&attempt);
         }
+        match self.directives_task()? {
+            Some(task) => self.with_kernels(task),
+            None => self.session.run(&mut self.plain_command()?),
+        }
+    }
+
+    /// `None` if the C or C++ source has nothing for the back end, which it takes preprocessing to tell.
+    pub fn directives_task(&self) -> Result<Option<Task>> {
+        let line = &self.session.line;
+        let wanted = self.input.language.filter(|_| line.has_directives() || line.kernels.check);
+        let Some(language) = wanted else { return Ok(None) };
         let (preprocessed, messages) = self.preprocess(language)?;
         let text = fs::read(&preprocessed).map_err(Error::io("read", &preprocessed))?;
         let has_openacc = scan::has_directives(&text);
@@ -177,39 +191,45 @@ impl Source<'_> {
             (line.openacc && has_openacc) || (line.host_openmp && c_family::has_offload(&text));
         // The checker follows the host's accesses in every file.
         if !offloads && !line.kernels.check {
-            return self.session.run(&mut self.plain_command()?);
+            return Ok(None);
         }
         if has_openacc && !line.openacc {
             fs::write(&preprocessed, scan::without_directives(&text))
                 .map_err(Error::io("write", &preprocessed))?;
         }
         report(&messages)?;
-        let step = self.session.step();
-        let task = Task::Compile {
+        let mut step = self.session.step_for(self.input);
+        if self.input.is_cuda {
+            step.args(cuda::host_flags(self.session)?);
+        }
+        Ok(Some(Task::Compile {
             language,
             clang: step.get_program().to_owned(),
             flags: step.get_args().map(OsStr::to_owned).collect(),
             preprocessed,
-            host_openmp: self.session.line.host_openmp,
-        };
-        self.with_kernels(task)
+            host_openmp: line.host_openmp,
+            is_cuda: self.input.is_cuda,
+        }))
+    }
+
+    pub fn ptx_stem(&self) -> PathBuf {
+        self.target.with_file_name(self.input.named_with(""))
     }
 
     fn with_kernels(&self, task: Task) -> Result<()> {
-        let stem = self.target.with_file_name(self.input.named_with(""));
-        let bitcode = self.session.run_backend(task, stem)?;
+        let bitcode = self.session.run_backend(task, self.ptx_stem())?;
         match self.session.line.goal {
             Goal::Syntax => Ok(()),
             _ => optimise(self.session, &bitcode, &[self.goal_flag()], self.output),
         }
     }
 
-    fn goal_flag(&self) -> &'static str {
+    pub fn goal_flag(&self) -> &'static str {
         self.session.goal_flag().unwrap_or("-c")
     }
 
     fn plain_command(&self) -> Result<Command> {
-        let mut command = self.session.step();
+        let mut command = self.session.step_for(self.input);
         self.session.add_input(&mut command, self.input)?;
         command.args(self.dependency_flags()).args([self.goal_flag(), "-o"]).arg(self.output);
         Ok(command)
@@ -223,7 +243,10 @@ impl Source<'_> {
             // Another tool's output may still hold comments and `_Pragma`.
             input.forced_type = Some(if language == Language::C { "c" } else { "c++" }.to_owned());
         }
-        let mut command = self.session.step();
+        let mut command = self.session.step_for(&input);
+        if input.is_cuda {
+            command.args(cuda::prelude(self.session)).arg("--cuda-host-only");
+        }
         self.session.add_input(&mut command, &input)?;
         if input.preprocessed {
             command.args(["-undef", "-w"]);
@@ -239,7 +262,7 @@ impl Source<'_> {
     }
 
     /// The user's, with the defaults spelt out: Clang would derive them from a scratch file's name.
-    fn dependency_flags(&self) -> Vec<OsString> {
+    pub fn dependency_flags(&self) -> Vec<OsString> {
         let mut flags = self.session.line.dependency_flags.clone();
         let has = |names: &[&str]| {
             self.session

@@ -14,20 +14,7 @@ use crate::session::Session;
 use gangway_frontend::fortran::{self, Options, Outcome};
 use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-
-fn include_folders(line: &CommandLine) -> Vec<PathBuf> {
-    let (mut flags, mut folders) = (line.flags(), Vec::new());
-    while let Some(flag) = flags.next() {
-        match flag.as_bytes().strip_prefix(b"-I") {
-            Some([]) => folders.extend(flags.next().map(PathBuf::from)),
-            Some(joined) => folders.push(OsStr::from_bytes(joined).into()),
-            None => {}
-        }
-    }
-    folders
-}
 
 /// The last of two flags that contradict each other, or else the default.
 fn choice<'f>(line: &CommandLine, flags: [&'f str; 2], is_first_by_default: bool) -> &'f str {
@@ -63,7 +50,7 @@ pub fn task(session: &Session, input: &Input) -> Result<Option<Task>> {
     }
     let module_folders = [
         vec![PathBuf::from(".")],
-        include_folders(line),
+        line.values_of(b"-I"),
         Vec::from_iter(line.module_folder.clone()),
     ]
     .concat();
@@ -102,7 +89,7 @@ pub fn build_mpi_module(session: &Session) -> Result<Option<PathBuf>> {
     {
         return Ok(None);
     }
-    let folders = include_folders(line);
+    let folders = line.values_of(b"-I");
     let module = folders.iter().find_map(|folder| fs::read(folder.join("mpi.mod")).ok());
     let is_flangs = module.is_some_and(|module| module.starts_with("\u{feff}!mod$".as_bytes()));
     let Some(library) =

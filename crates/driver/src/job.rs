@@ -37,6 +37,8 @@ pub enum Task {
         flags: Vec<OsString>,
         preprocessed: PathBuf,
         host_openmp: bool,
+        /// Whether it is the host's half of a CUDA source.
+        is_cuda: bool,
     },
     /// The same for Fortran.
     CompileFortran {
@@ -49,6 +51,10 @@ pub enum Task {
     },
     /// Finishes the kernels that call other files, from a linked file's carried section.
     Complete { section: PathBuf },
+    /// Joins a CUDA source's bitcode for the host with that for each compute capability.
+    Cuda { host: PathBuf, device: Vec<(u32, PathBuf)>, is_relocatable: bool },
+    /// Finishes relocatable device code, from a linked file's section of it.
+    LinkCuda { section: PathBuf },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +65,8 @@ pub struct KernelOptions {
     pub line_info: bool,
     pub most_registers: Option<u32>,
     pub debug_info: bool,
+    /// `-G`.
+    pub device_debug: bool,
     /// `--check`.
     pub check: bool,
 }
@@ -72,6 +80,7 @@ impl Default for KernelOptions {
             line_info: false,
             most_registers: None,
             debug_info: false,
+            device_debug: false,
             check: false,
         }
     }

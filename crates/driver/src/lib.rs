@@ -5,6 +5,7 @@
 
 mod command_line;
 mod compile;
+mod cuda;
 mod error;
 mod fortran;
 pub mod installation;
@@ -66,6 +67,7 @@ fn run(language: Language) -> Result<()> {
         Goal::Query => session.run(&mut session.whole_command()?),
         Goal::Preprocessed => compile::preprocess_all(&session),
         Goal::Syntax | Goal::Assembly | Goal::Object => compile::compile_all(&session),
+        Goal::DeviceLinked => link::link_device_code(&session),
         Goal::Linked => link::build(&session),
     }
 }

@@ -9,12 +9,12 @@ use crate::error::{Error, Result};
 use crate::installation;
 use crate::job::Task;
 use crate::session::{Session, remove_output};
-use gangway_abi::carried;
+use gangway_abi::{carried, cuda};
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSection, ObjectSymbol, ReadCache};
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Compiles the sources among the inputs, and links.
@@ -25,6 +25,26 @@ pub fn build(session: &Session) -> Result<()> {
         && (session.line.inputs().next().is_none() || !session.line.inputs().all(Input::is_header));
     let linker = Linker { session, output, is_final };
     linker.build().inspect_err(|_| remove_output(output))
+}
+
+/// `-dlink`, for programs that another linker is to finish.
+pub fn link_device_code(session: &Session) -> Result<()> {
+    let output = session.line.output.as_deref().unwrap_or(Path::new("a_dlink.o"));
+    let joined = session.scratch_file("joined.o")?;
+    let linker = Linker { session, output, is_final: false };
+    let mut command = session.compiler();
+    command.args(["-r", "-o"]).arg(&joined).arg("-Wl,--whole-archive");
+    for input in session.line.inputs() {
+        let object = if input.language.is_some() { linker.compile(input)? } else { input.clone() };
+        command.arg(object.path);
+    }
+    session.run(&mut command)?;
+    let section = Linked::read(&joined).map(|linked| linked.cuda_section).unwrap_or_default();
+    if section.is_empty() {
+        let nothing = ["-c", "-x", "c", "/dev/null", "-o"];
+        return session.run(session.compiler().args(nothing).arg(output));
+    }
+    linker.complete(&section, "cuda", |section| Task::LinkCuda { section }, output)
 }
 
 struct Linker<'a> {
@@ -50,7 +70,9 @@ impl Linker<'_> {
             return self.finish(whole()?);
         }
         let arguments = compile::each(session.line.arguments.iter(), |argument| match argument {
-            Argument::Input(input) if input.language.is_some() => self.compile(input),
+            Argument::Input(input) if input.language.is_some() => {
+                self.compile(input).map(Argument::Input)
+            }
             other => Ok(other.clone()),
         })?;
         let link = || Ok(self.with_runtime(session.link_command(&arguments)?));
@@ -58,11 +80,11 @@ impl Linker<'_> {
         self.finish(link()?)
     }
 
-    fn compile(&self, input: &Input) -> Result<Argument> {
+    fn compile(&self, input: &Input) -> Result<Input> {
         let object = self.session.scratch_file(input.named_with("o"))?;
         let target = self.session.line.output.clone().unwrap_or_else(|| input.named_with("o"));
         Source { session: self.session, input, output: &object, target: &target }.compile()?;
-        Input::new(object, None, self.session.line.language).map(Argument::Input)
+        Input::new(object, None, self.session.line.language)
     }
 
     /// The runtime is an archive, so a program that does not use it gets none of it.
@@ -73,12 +95,31 @@ impl Linker<'_> {
         }
         command.arg(self.session.installation.file(installation::RUNTIME));
         if !line.has_flag("-nostdlib") && !line.has_flag("-nodefaultlibs") {
+            command.args(line.inputs().any(|input| input.is_cuda).then_some("-lstdc++"));
             command.arg("-Wl,--push-state,--as-needed,-lm,-ldl,-lpthread,--pop-state");
         }
         // Every library's calls go to the first copy of the runtime, so that a process has one. For
         // a shared library, these flags keep that so under `-Bsymbolic`.
         command.arg("-Wl,--export-dynamic-symbol=__gangway_*,--export-dynamic-symbol=acc_*");
         command
+    }
+
+    /// Has the back end make an object of a section's bitcode.
+    fn complete(
+        &self,
+        bytes: &[u8],
+        name: &str,
+        task: fn(PathBuf) -> Task,
+        object: &Path,
+    ) -> Result<()> {
+        let section = self.session.scratch_file("carried")?;
+        fs::write(&section, bytes).map_err(Error::io("write", &section))?;
+        let mut ptx_stem = self.output.as_os_str().to_owned();
+        ptx_stem.push(format!(".{name}"));
+        let bitcode = self.session.run_backend(task(section), ptx_stem.into())?;
+        let level = (name == "cuda").then_some("-O3");
+        let flags: Vec<_> = ["-c", "-fPIC"].into_iter().chain(level).collect();
+        compile::optimise(self.session, &bitcode, &flags, object)
     }
 
     /// Runs `link` once more if its first result lacks something.
@@ -98,13 +139,23 @@ impl Linker<'_> {
             )
         })?;
         if records.iter().any(|record| record.incomplete) {
-            let section = self.session.scratch_file("carried")?;
-            fs::write(&section, &linked.section).map_err(Error::io("write", &section))?;
-            let mut ptx_stem = self.output.as_os_str().to_owned();
-            ptx_stem.push(".linked");
-            let bitcode = self.session.run_backend(Task::Complete { section }, ptx_stem.into())?;
             let object = self.session.scratch_file("completed.o")?;
-            compile::optimise(self.session, &bitcode, &["-c", "-fPIC"], &object)?;
+            self.complete(
+                &linked.section,
+                "linked",
+                |section| Task::Complete { section },
+                &object,
+            )?;
+            additions.push(object.into());
+        }
+        if !linked.cuda_section.is_empty() {
+            let object = self.session.scratch_file("device.o")?;
+            self.complete(
+                &linked.cuda_section,
+                "cuda",
+                |section| Task::LinkCuda { section },
+                &object,
+            )?;
             additions.push(object.into());
         }
         if additions.is_empty() {
@@ -122,6 +173,7 @@ impl Linker<'_> {
 /// What a linked file holds of Gangway's.
 struct Linked {
     section: Vec<u8>,
+    cuda_section: Vec<u8>,
     holds_runtime: bool,
 }
 
@@ -130,9 +182,13 @@ impl Linked {
     fn read(path: &Path) -> Option<Self> {
         let cache = ReadCache::new(File::open(path).ok().filter(|_| path.is_file())?);
         let file = ElfFile64::<Endianness, _>::parse(&cache).ok()?;
-        let section = file.sections().filter(|section| section.name() == Ok(carried::SECTION));
+        let contents = |name| {
+            let parts = file.sections().filter(|section| section.name() == Ok(name));
+            parts.filter_map(|section| section.data().ok()).collect::<Vec<_>>().concat()
+        };
         Some(Self {
-            section: section.filter_map(|section| section.data().ok()).collect::<Vec<_>>().concat(),
+            section: contents(carried::SECTION),
+            cuda_section: contents(cuda::SECTION),
             holds_runtime: file.dynamic_symbols().any(|symbol| {
                 symbol.is_definition() && symbol.name() == Ok(gangway_abi::entry::REGISTER)
             }),

@@ -83,6 +83,7 @@ impl Session {
         }
         let include = self.installation.file(installation::INCLUDE);
         command.arg("--start-no-unused-arguments").arg("-isystem").arg(&include);
+        command.arg("-isystem").arg(include.join("cuda"));
         if !self.line.host_openmp {
             command.arg("-isystem").arg(include.join("no-openmp"));
         }
@@ -107,9 +108,30 @@ impl Session {
         command
     }
 
+    /// As [`Self::step`], for the step that parses this source.
+    pub fn step_for(&self, input: &Input) -> Command {
+        let mut command = self.compiler_with_defaults();
+        command.arg("-Qunused-arguments");
+        if input.is_cuda {
+            command.args(crate::cuda::flags(self, input));
+        }
+        // Beside CUDA sources, a C file does without the standard that is meant for them.
+        let is_meant = |flag: &&OsStr| {
+            input.language != Some(Language::C)
+                || !self.line.inputs().any(|input| input.is_cuda)
+                || !flag.to_string_lossy().contains("std=c++")
+        };
+        command.args(self.line.flags().filter(is_meant));
+        command
+    }
+
     /// The user's whole command, for Clang.
     pub fn whole_command(&self) -> Result<Command> {
         let mut command = self.compiler_with_defaults();
+        if let Some(source) = self.line.inputs().find(|input| input.is_cuda) {
+            command.args(crate::cuda::flags(self, source)).args(crate::cuda::prelude(self));
+            command.args(["--cuda-host-only", "-Qunused-arguments"]);
+        }
         command.args(self.goal_flag()).args(&self.line.dependency_flags);
         self.add_arguments(&mut command, &self.line.arguments)?;
         Ok(command)
@@ -176,7 +198,7 @@ impl Session {
             Goal::Syntax => Some("-fsyntax-only"),
             Goal::Assembly => Some("-S"),
             Goal::Object => Some("-c"),
-            Goal::Help | Goal::Version | Goal::Query | Goal::Linked => None,
+            Goal::Help | Goal::Version | Goal::Query | Goal::DeviceLinked | Goal::Linked => None,
         }
     }
 
@@ -241,7 +263,7 @@ impl Session {
             ptxas: self.installation.file(installation::PTXAS),
             device_library: self.installation.file(installation::DEVICE_LIBRARY),
             output: self.scratch_file("kernels.bc")?,
-            ptx_stem: self.line.keep_ptx.then(|| ptx_stem.into()),
+            ptx_stem: (self.line.keep_ptx || self.line.wants_ptx).then(|| ptx_stem.into()),
         };
         let path = self.scratch_file("job.json")?;
         serde_json::to_vec(&job)

@@ -25,7 +25,8 @@ pub fn demangled(name: &str) -> String {
 impl Module {
     /// Makes it a module for the machine that the compiler runs on.
     pub fn target_host(&self) {
-        let layout = c"e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+        let layout =
+            c"e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
         let triple = owned_text(ffi!(llvm_sys::target_machine::LLVMGetDefaultTargetTriple()));
         ffi!(LLVMSetTarget(self.0, crate::c_string(&triple).as_ptr()));
         ffi!(LLVMSetDataLayout(self.0, layout.as_ptr()));
@@ -72,7 +73,8 @@ impl Function {
     pub fn place(self) -> Place {
         let mut length = 0;
         let file = ffi!(LLVMGetDebugLocFilename(self.0.0, &mut length));
-        let (file, line) = (borrowed_text(file, length as usize), ffi!(LLVMGetDebugLocLine(self.0.0)));
+        let (file, line) =
+            (borrowed_text(file, length as usize), ffi!(LLVMGetDebugLocLine(self.0.0)));
         Place { file, function: self.source_name(), line, column: 0 }
     }
 

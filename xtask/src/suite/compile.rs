@@ -87,7 +87,7 @@ impl Test {
 }
 
 fn is_source(path: &Path) -> bool {
-    files::has_extension(path, &["c", "cpp"]) || files::has_extension(path, &FORTRAN)
+    files::has_extension(path, &["c", "cpp", "cu"]) || files::has_extension(path, &FORTRAN)
 }
 
 pub enum Outcome {

@@ -175,7 +175,7 @@ fn discover(options: &Options, work: &Path) -> Result<Vec<Test>> {
         tests.push(test.with_settings(&["flags: -O3 -fast", "args: small"]));
     }
     for path in files::entries(&checkout().join("examples"))? {
-        if files::has_extension(&path, &["c"]) {
+        if files::has_extension(&path, &["c", "cu"]) {
             tests.push(Test::at(&path)?.with_settings(&["flags: -fast", "args: small"]));
         }
     }

@@ -67,14 +67,19 @@ pub fn uses(global: Value) -> Vec<Value> {
 
 /// Gives each function that uses a global what `make` builds at its start instead.
 pub fn replace_in_functions(module: &Module, global: Value, make: impl Fn(&Builder) -> Value) {
-    let users: indexmap::IndexSet<_> = uses(global).iter().map(|it| it.block().function()).collect();
+    let users: indexmap::IndexSet<_> =
+        uses(global).iter().map(|it| it.block().function()).collect();
     for function in users {
         function.expand_constant_users(global);
         let mut instructions = function.entry().instructions().into_iter();
         let first = instructions.find(|it| !it.is_alloca()).expect("a block has a terminator");
         let new = make(&Builder::before(module, first));
         let is_here = |user: &Value| user.is_instruction() && user.block().function() == function;
-        global.users().into_iter().filter(is_here).for_each(|user| user.replace_operand(global, new));
+        global
+            .users()
+            .into_iter()
+            .filter(is_here)
+            .for_each(|user| user.replace_operand(global, new));
     }
 }
 
@@ -84,7 +89,8 @@ fn read_ids_from_registers(module: &Module) {
         replace_in_functions(module, global, |b| {
             let own = b.local(Type::i32().array(3));
             for (at, axis) in ["x", "y", "z"].into_iter().enumerate() {
-                let id = b.intrinsic(&format!("llvm.nvvm.read.ptx.sreg.{register}.{axis}"), &[], &[]);
+                let id =
+                    b.intrinsic(&format!("llvm.nvvm.read.ptx.sreg.{register}.{axis}"), &[], &[]);
                 b.store(id, b.field(own, 4 * at));
             }
             b.cast(Opcode::LLVMAddrSpaceCast, own, global.ty())
@@ -94,7 +100,11 @@ fn read_ids_from_registers(module: &Module) {
 
 /// Runs on each file's module, before any link.
 pub fn normalise(module: &Module, symbols: &[Symbol]) {
-    module.globals().into_iter().filter(|it| it.name().starts_with("llvm.")).for_each(Value::delete_global);
+    module
+        .globals()
+        .into_iter()
+        .filter(|it| it.name().starts_with("llvm."))
+        .for_each(Value::delete_global);
     for global in module.globals() {
         // With `-fgpu-rdc` Clang renames a static variable that the host uses, but not its uses.
         if let Some((plain, _)) = global.name().split_once("__static__")
@@ -138,7 +148,8 @@ impl Program {
         kernels.iter().for_each(|kernel| kernel.set_linkage(Linkage::External));
         let mut variables = Vec::new();
         for global in module.globals().into_iter().filter(|it| !it.is_declaration()) {
-            let is_named = !global.is_local() && ![0, SHARED_SPACE].contains(&global.ty().address_space());
+            let is_named =
+                !global.is_local() && ![0, SHARED_SPACE].contains(&global.ty().address_space());
             global.set_linkage(if is_named { Linkage::External } else { Linkage::Internal });
             variables.extend(is_named.then(|| (global.name(), global.value_type().size())));
         }
@@ -172,13 +183,25 @@ fn bytes_in(space: u32, globals: impl IntoIterator<Item = Value>) -> u64 {
 }
 
 /// Reports what no device could run. `is_whole` says that no other file can supply what is missing.
-pub fn check(module: &Module, program: &Program, is_whole: bool, diagnostics: &mut Vec<Diagnostic>) {
+pub fn check(
+    module: &Module,
+    program: &Program,
+    is_whole: bool,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
     let everything = module.functions().into_iter().map(|it| *it).chain(module.globals());
-    for missing in everything.filter(|it| it.is_declaration() && it.is_used() && !is_supplied(*it)) {
+    for missing in everything.filter(|it| it.is_declaration() && it.is_used() && !is_supplied(*it))
+    {
         let name = gangway_llvm::demangled(&missing.name());
         let (message, hint) = match is_whole {
-            true => (format!("no object has device code for '{name}'"), "compile the file that defines it with -rdc=true too"),
-            false => (format!("this file has no device code for '{name}'"), "if another file defines it, compile both with -rdc=true"),
+            true => (
+                format!("no object has device code for '{name}'"),
+                "compile the file that defines it with -rdc=true too",
+            ),
+            false => (
+                format!("this file has no device code for '{name}'"),
+                "if another file defines it, compile both with -rdc=true",
+            ),
         };
         let at = uses(missing).first().map(|first| users_location(*first)).unwrap_or_default();
         diagnostics.push(Diagnostic::error(&at, message).with_hint(hint));
@@ -187,14 +210,18 @@ pub fn check(module: &Module, program: &Program, is_whole: bool, diagnostics: &m
         let reached = closure(module.function(&kernel.name).map(|it| *it), |_| true);
         let bytes = bytes_in(SHARED_SPACE, reached);
         if bytes > MOST_SHARED_BYTES {
-            let message = format!("this kernel has {bytes} bytes of static shared memory; the most is {MOST_SHARED_BYTES}");
+            let message = format!(
+                "this kernel has {bytes} bytes of static shared memory; the most is {MOST_SHARED_BYTES}"
+            );
             diagnostics.push(Diagnostic::error(&kernel.location, message));
         }
     }
     let named = module.globals().into_iter().filter(|global| !global.is_local());
     let bytes = bytes_in(CONSTANT_SPACE, named);
     if bytes > MOST_CONSTANT_BYTES {
-        let message = format!("there are {bytes} bytes of __constant__ variables; the most is {MOST_CONSTANT_BYTES}");
+        let message = format!(
+            "there are {bytes} bytes of __constant__ variables; the most is {MOST_CONSTANT_BYTES}"
+        );
         let at = program.kernels.first().map(|kernel| kernel.location.clone()).unwrap_or_default();
         diagnostics.push(Diagnostic::error(&at, message));
     }

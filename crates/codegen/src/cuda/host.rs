@@ -15,7 +15,8 @@ pub struct Symbol {
 pub fn take_symbols(module: &Module) -> Vec<Symbol> {
     let registrars = ["__cudaRegisterFunction", "__cudaRegisterVar"].map(|it| module.function(it));
     let calls = registrars.into_iter().flatten().flat_map(|registrar| registrar.users());
-    let symbol = |call: Value| Some(Symbol { host: call.operand(1), name: call.operand(2).as_text()? });
+    let symbol =
+        |call: Value| Some(Symbol { host: call.operand(1), name: call.operand(2).as_text()? });
     let symbols = calls.filter_map(symbol).collect();
     if let Some(constructor) = module.function("__cuda_module_ctor") {
         constructor.delete_body();

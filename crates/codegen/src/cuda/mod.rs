@@ -33,7 +33,11 @@ pub struct Source {
 }
 
 /// `None` means that `diagnostics` got an error.
-pub fn compile(source: &Source, options: &Options, diagnostics: &mut Vec<Diagnostic>) -> Option<Compiled> {
+pub fn compile(
+    source: &Source,
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Compiled> {
     let module = or_report(Module::parse(&source.host), diagnostics)?;
     let symbols = host::take_symbols(&module);
     let mut devices = Vec::new();
@@ -66,10 +70,15 @@ pub fn compile(source: &Source, options: &Options, diagnostics: &mut Vec<Diagnos
 }
 
 /// Makes one program of the relocatable device code of every object in a link.
-pub fn link(carried: &[&[u8]], options: &Options, diagnostics: &mut Vec<Diagnostic>) -> Option<Compiled> {
+pub fn link(
+    carried: &[&[u8]],
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Compiled> {
     let device = or_report(carried::join(carried), diagnostics)?;
     let compiled_with = |function| carried::options_of(function, options);
-    let options = &device.functions().into_iter().find_map(compiled_with).unwrap_or(options.clone());
+    let options =
+        &device.functions().into_iter().find_map(compiled_with).unwrap_or(options.clone());
     let capability = options.capabilities.first().copied().unwrap_or(nvptx::OLDEST);
     let (module, images) = generate(vec![(capability, device)], true, options, diagnostics)?;
     // The object that `-dlink` made may be in the link too.

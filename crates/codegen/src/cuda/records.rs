@@ -11,7 +11,10 @@ use gangway_llvm::{Linkage, Module, Value};
 
 fn list(module: &Module, items: impl Iterator<Item = Value>) -> [Value; 2] {
     let items: Vec<_> = items.collect();
-    [module.define_global("gangway.cuda.list", Value::record(&items)), Value::i64(items.len() as i64)]
+    [
+        module.define_global("gangway.cuda.list", Value::record(&items)),
+        Value::i64(items.len() as i64),
+    ]
 }
 
 fn function(module: &Module, owner: Value, kernel: &Kernel, forms: &KernelForms) -> Value {
@@ -41,7 +44,13 @@ fn function(module: &Module, owner: Value, kernel: &Kernel, forms: &KernelForms)
     ])
 }
 
-pub fn define(module: &Module, program: &Program, forms: &Forms, options: &Options, images: &[Image]) {
+pub fn define(
+    module: &Module,
+    program: &Program,
+    forms: &Forms,
+    options: &Options,
+    images: &[Image],
+) {
     let owner = records::declare_module(module);
     records::register(module, owner, &options.devices, images);
     let kernels = program.kernels.iter().zip(&forms.kernels);

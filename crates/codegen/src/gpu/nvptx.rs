@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use std::process::Command;
 
 /// The oldest cards that the default PTX runs on.
-pub const OLDEST: u32 = 50;
+pub const OLDEST: u32 = gangway_abi::cuda::OLDEST_CAPABILITY;
 /// The first with an atomic addition of doubles.
 const DOUBLE_ATOMICS: u32 = 60;
 
@@ -22,7 +22,8 @@ pub struct Image {
 
 /// The PTX among images, for `-gpu=keep`.
 pub fn kept(images: &[Image]) -> Vec<(u32, String)> {
-    let text = |image: &Image| String::from_utf8_lossy(&image.bytes).trim_end_matches('\0').to_owned();
+    let text =
+        |image: &Image| String::from_utf8_lossy(&image.bytes).trim_end_matches('\0').to_owned();
     images.iter().filter(|image| !image.is_cubin).map(|it| (it.capability, text(it))).collect()
 }
 
@@ -129,6 +130,15 @@ fn separate(host: &Module, kernels: &[Function], options: &Options) -> Result<Mo
     Ok(module)
 }
 
+/// libdevice asks whether its square roots must be exact, and LLVM would always say no.
+fn choose_square_roots(module: &Module, options: &Options) {
+    for question in module.function("__nvvm_reflect").iter().flat_map(|reflect| reflect.users()) {
+        if question.operand(0).as_text().is_some_and(|text| text == "__CUDA_PREC_SQRT") {
+            question.replace_and_erase(Value::i32((!options.fast_math).into()));
+        }
+    }
+}
+
 /// The PTX of a module whose kernels are marked. Only the `exported` names stay visible.
 fn compile(
     module: Module,
@@ -162,6 +172,7 @@ fn compile(
             let libdevice = read_library(&options.libdevice)?;
             target.adopt(&libdevice);
             module.link_needed(libdevice)?;
+            choose_square_roots(&module, options);
         }
         let definitions = module.functions().into_iter().map(|it| *it).chain(module.globals());
         for (number, value) in

@@ -4,9 +4,9 @@ use super::{Parser, is_listed, name_and_value};
 use crate::Language;
 use crate::error::{Error, Result};
 use gangway_abi::DeviceKind::{self, Host, Multicore, Nvidia};
+use gangway_abi::cuda::OLDEST_CAPABILITY;
 use std::process::Command;
 
-const OLDEST_CAPABILITY: u32 = 50;
 /// Every compute capability that the bundled `ptxas` assembles.
 const CAPABILITIES: [u32; 18] =
     [50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 100, 103, 120, 121];
@@ -104,7 +104,7 @@ impl Parser {
             }
             "-stdpar" => return Err(Error::Unsupported(format!("'{flag}' for C and C++"))),
             "-cuda" | "-cudalib" | "-Mcuda" | "-Mcudalib" => {
-                return Err(Error::Unsupported(format!("CUDA ('{flag}')")));
+                return Err(Error::Unsupported(format!("CUDA Fortran ('{flag}')")));
             }
             _ => return Ok(false),
         }
@@ -166,7 +166,7 @@ impl Parser {
         }
     }
 
-    fn gpu_option(&mut self, flag: &str, option: &str) -> Result<()> {
+    pub(super) fn gpu_option(&mut self, flag: &str, option: &str) -> Result<()> {
         let kernels = &mut self.line.kernels;
         match option {
             "" => {}
@@ -197,7 +197,7 @@ impl Parser {
         Ok(())
     }
 
-    fn architecture(&mut self, flag: &str, name: &str) -> Result<()> {
+    pub(super) fn architecture(&mut self, flag: &str, name: &str) -> Result<()> {
         let number = ["cc", "sm_", "compute_"].iter().find_map(|prefix| name.strip_prefix(prefix));
         let capabilities = match number.unwrap_or(name) {
             "native" => installed_capabilities(),

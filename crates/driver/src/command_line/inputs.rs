@@ -14,12 +14,16 @@ pub struct Input {
     /// Set if it is C, C++ or Fortran source, which may hold directives.
     pub language: Option<Language>,
     pub preprocessed: bool,
+    /// Whether its C++ is CUDA.
+    pub is_cuda: bool,
 }
 
 impl Input {
     pub fn new(path: PathBuf, forced_type: Option<String>, compiler: Language) -> Result<Self> {
         let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
         let unsupported = |what| Err(Error::Unsupported(format!("'{}': {what}", path.display())));
+        let is_cuda =
+            matches!((forced_type.as_deref(), extension), (Some("cuda" | "cu"), _) | (None, "cu"));
         let (language, preprocessed) = match (forced_type.as_deref(), extension) {
             (Some("c"), _) => (Some(Language::C), false),
             (Some("cpp-output"), _) => (Some(Language::C), true),
@@ -31,7 +35,7 @@ impl Input {
                 (Some(Language::Cxx), false)
             }
             (Some("c++-cpp-output"), _) | (None, "ii") => (Some(Language::Cxx), true),
-            (Some("cuda" | "cu"), _) | (None, "cu") => return unsupported("CUDA"),
+            _ if is_cuda => (Some(Language::Cxx), false),
             (None, "cuf" | "CUF") => return unsupported("CUDA Fortran"),
             (Some("f95" | "f95-cpp-input"), _) => (Some(Language::Fortran), false),
             (None, _)
@@ -49,7 +53,8 @@ impl Input {
                 "compile '{path}' with {name} -c, and link its object"
             )));
         }
-        Ok(Self { path, forced_type, language, preprocessed })
+        let forced_type = if is_cuda { Some("cuda".to_owned()) } else { forced_type };
+        Ok(Self { path, forced_type, language, preprocessed, is_cuda })
     }
 
     pub fn is_standard_input(&self) -> bool {

@@ -4,6 +4,7 @@
 mod devices;
 mod fortran;
 mod inputs;
+mod nvcc;
 mod nvhpc;
 pub mod response_file;
 #[cfg(test)]
@@ -28,6 +29,8 @@ pub enum Goal {
     Query,
     Preprocessed,
     Syntax,
+    /// `-dlink`: an object of the inputs' relocatable device code.
+    DeviceLinked,
     Assembly,
     Object,
     Linked,
@@ -58,6 +61,12 @@ pub struct CommandLine {
     pub devices: Vec<DeviceKind>,
     pub kernels: KernelOptions,
     pub keep_ptx: bool,
+    /// `-ptx`: a CUDA source gives PTX in place of an object.
+    pub wants_ptx: bool,
+    /// `-rdc=true`.
+    pub is_relocatable: bool,
+    /// `-cuda`: NVIDIA's libraries are looked for as they are for a CUDA source.
+    pub wants_cuda: bool,
     pub reporting: Reporting,
     pub warnings: Vec<String>,
 }
@@ -91,6 +100,9 @@ impl CommandLine {
                 devices: Vec::new(),
                 kernels: KernelOptions::default(),
                 keep_ptx: false,
+                wants_ptx: false,
+                is_relocatable: false,
+                wants_cuda: false,
                 reporting: Reporting::default(),
                 warnings: Vec::new(),
             },
@@ -106,6 +118,11 @@ impl CommandLine {
 
     /// Whether sources may have code for a device.
     pub fn offloads(&self) -> bool {
+        self.has_directives() || self.inputs().any(|input| input.is_cuda)
+    }
+
+    /// Whether a flag has switched directives on.
+    pub fn has_directives(&self) -> bool {
         self.openacc || self.stdpar || self.host_openmp
     }
 
@@ -114,6 +131,19 @@ impl CommandLine {
             Argument::Flag(word) => Some(word.as_os_str()),
             Argument::Input(_) => None,
         })
+    }
+
+    /// The values of a flag such as `-I`, joined to it or not.
+    pub fn values_of(&self, name: &[u8]) -> Vec<PathBuf> {
+        let (mut flags, mut values) = (self.flags(), Vec::new());
+        while let Some(flag) = flags.next() {
+            match flag.as_bytes().strip_prefix(name) {
+                Some([]) => values.extend(flags.next().map(PathBuf::from)),
+                Some(joined) => values.push(OsStr::from_bytes(joined).into()),
+                None => {}
+            }
+        }
+        values
     }
 
     pub fn has_flag(&self, flag: &str) -> bool {
@@ -146,6 +176,7 @@ impl Parser {
         }
         let flag = word.to_string_lossy().into_owned();
         if self.fortran_flag(&flag, &word)?
+            || self.nvcc_flag(&flag)?
             || self.device_flag(&flag)?
             || self.step_flag(&flag, &word)?
             || self.nvhpc_flag(&flag)?
@@ -231,6 +262,7 @@ impl Parser {
             self.pass("-fopenmp=libomp");
         }
         self.finish_fortran();
+        self.finish_cuda();
         let inputs = self.line.inputs().count();
         let names_libraries = self.line.flags().any(|flag| {
             ["-l", "-Wl,", "-Xlinker"]

@@ -94,7 +94,7 @@ fn the_earliest_step_is_the_goal() {
 fn refusals_name_the_flag() {
     for (text, message) in [
         ("a.F90", "compile 'a.F90' with gwfc"),
-        ("a.cu", "'a.cu': CUDA is not supported"),
+        ("a.cuf", "'a.cuf': CUDA Fortran is not supported"),
         ("-foffload=amdgcn-amdhsa", "offloading to 'amdgcn-amdhsa' is not supported"),
         ("-Mbounds", "'-Mbounds' is not supported"),
         ("--device=amd", "unknown value 'amd' for '--device'"),

@@ -69,7 +69,10 @@ macro_rules! exports {
 
 /// Whether a call of this function may give the program device memory that is not CUDA's.
 const fn serves_directives(symbol: &str) -> bool {
-    matches!(symbol.as_bytes(), [b'a', b'c', b'c', ..] | [b'o', b'm', b'p', ..] | b"__gangway_begin")
+    matches!(
+        symbol.as_bytes(),
+        [b'a', b'c', b'c', ..] | [b'o', b'm', b'p', ..] | b"__gangway_begin"
+    )
 }
 
 unsafe extern "C" {

@@ -15,11 +15,12 @@ fn execute(b: &Builder, statement: &str, operands: &mut [Option<Value>]) -> Opti
     words.all(|word| ["approx", "full", "rn", "ftz"].contains(&word)).then_some(())?;
     let number = |text: &str| text.trim().strip_prefix('$')?.parse::<usize>().ok();
     let (target, sources) = list.split_once(',')?;
-    let source = |text: &str| match text.trim().strip_prefix("0f").or(text.trim().strip_prefix("0F")) {
-        Some(bits) => Some(ty.real(f32::from_bits(u32::from_str_radix(bits, 16).ok()?).into())),
-        None if text.contains('$') => operands.get(number(text)?)?.filter(|it| it.ty() == ty),
-        None => Some(ty.real(text.trim().parse().ok()?)),
-    };
+    let source =
+        |text: &str| match text.trim().strip_prefix("0f").or(text.trim().strip_prefix("0F")) {
+            Some(bits) => Some(ty.real(f32::from_bits(u32::from_str_radix(bits, 16).ok()?).into())),
+            None if text.contains('$') => operands.get(number(text)?)?.filter(|it| it.ty() == ty),
+            None => Some(ty.real(text.trim().parse().ok()?)),
+        };
     let sources = sources.split(',').map(source).collect::<Option<Vec<_>>>()?;
     let apply = |name: &str, x: Value| b.intrinsic(&format!("llvm.{name}"), &[ty], &[x]);
     let divide = |x, y| b.binary(Opcode::LLVMFDiv, x, y);
@@ -38,9 +39,11 @@ fn execute(b: &Builder, statement: &str, operands: &mut [Option<Value>]) -> Opti
 /// The value of a call of inline assembly; `None` if it is empty, and means the same on the CPU.
 pub fn translate(b: &Builder, call: Value) -> Result<Option<Value>, String> {
     let (text, constraints) = call.called().assembly();
-    let constraints: Vec<_> = constraints.split(',').filter(|it| !it.is_empty() && !it.starts_with('~')).collect();
+    let constraints: Vec<_> =
+        constraints.split(',').filter(|it| !it.is_empty() && !it.starts_with('~')).collect();
     let blank = |letter: char| letter.is_whitespace() || "{}".contains(letter);
-    let statements: Vec<_> = text.split(';').map(|it| it.trim_matches(blank)).filter(|it| !it.is_empty()).collect();
+    let statements: Vec<_> =
+        text.split(';').map(|it| it.trim_matches(blank)).filter(|it| !it.is_empty()).collect();
     if statements.is_empty() && constraints.is_empty() {
         return Ok(None);
     }
@@ -65,6 +68,10 @@ pub fn translate(b: &Builder, call: Value) -> Result<Option<Value>, String> {
     match results.collect::<Option<Vec<_>>>().ok_or_else(|| refusal(&text))?[..] {
         [only] => Ok(Some(only)),
         [] => Ok(Some(Value::null())),
-        ref all => Ok(Some((0..).zip(all).fold(call.ty().undefined(), |whole, (at, part)| b.insert(whole, at, *part)))),
+        ref all => Ok(Some(
+            (0..)
+                .zip(all)
+                .fold(call.ty().undefined(), |whole, (at, part)| b.insert(whole, at, *part)),
+        )),
     }
 }

@@ -1,8 +1,8 @@
 //! Replaces what only a GPU has with the functions of `device-lib/cuda_*.c` and of the C library.
 
-use crate::cuda::device::{self, instructions, users_location};
 use super::assembly;
 use crate::Options;
+use crate::cuda::device::{self, instructions, users_location};
 use crate::gpu::nvptx::read_library;
 use gangway_abi::entry;
 use gangway_directives::diagnostic::Location;
@@ -33,7 +33,9 @@ fn call_printf(b: &Builder, vprintf: Value) -> Option<Value> {
     let packed = vprintf.operand(1);
     let types = match packed {
         _ if packed.is_zero() => Vec::new(),
-        _ if packed.is_alloca() && packed.allocated_type().is_struct() => packed.allocated_type().parts(),
+        _ if packed.is_alloca() && packed.allocated_type().is_struct() => {
+            packed.allocated_type().parts()
+        }
         _ => return None,
     };
     let mut end = 0u64;
@@ -50,7 +52,8 @@ fn call_printf(b: &Builder, vprintf: Value) -> Option<Value> {
 
 /// A GPU clamps a conversion that is out of range, and has none narrower than 32 bits.
 fn saturate(b: &Builder, conversion: Value) -> Value {
-    let name = if conversion.is(Opcode::LLVMFPToSI) { "llvm.fptosi.sat" } else { "llvm.fptoui.sat" };
+    let name =
+        if conversion.is(Opcode::LLVMFPToSI) { "llvm.fptosi.sat" } else { "llvm.fptoui.sat" };
     let (real, wide) = (conversion.operand(0), Type::int(conversion.ty().bits().max(32)));
     b.resize(b.intrinsic(name, &[wide, real.ty()], &[real]), conversion.ty(), false)
 }
@@ -64,7 +67,8 @@ fn translate_one(module: &Module, library: &Module, instruction: Value) -> Resul
     } else if name == "vprintf" {
         call_printf(&b, instruction).ok_or("the CPU has no 'vprintf' for a buffer of arguments")?
     } else if let Some(own) = counterpart(&name).filter(|_| instruction.called().is_declaration()) {
-        let exists = library.function(&own).is_some_and(|it| it.value_type() == instruction.called_type());
+        let exists =
+            library.function(&own).is_some_and(|it| it.value_type() == instruction.called_type());
         if !exists {
             return Err(format!("the CPU has no '{}'", name.trim_start_matches("llvm.")));
         }
@@ -72,7 +76,11 @@ fn translate_one(module: &Module, library: &Module, instruction: Value) -> Resul
     } else {
         return Ok(());
     };
-    if instruction.is_used() { instruction.replace_and_erase(new) } else { instruction.erase() }
+    if instruction.is_used() {
+        instruction.replace_and_erase(new)
+    } else {
+        instruction.erase()
+    }
     Ok(())
 }
 
@@ -81,9 +89,14 @@ pub fn translate(module: &Module, options: &Options) -> Result<Vec<Obstacle>, St
     let mut obstacles = Vec::new();
     for instruction in instructions(module).into_iter().filter(|it| it.is_call()) {
         if let Err(what) = translate_one(module, &library, instruction) {
-            let (function, location) = (instruction.block().function(), users_location(instruction));
+            let (function, location) =
+                (instruction.block().function(), users_location(instruction));
             obstacles.push(Obstacle { function, location, what });
-            Builder::before(module, instruction).call_named(entry::EMULATOR_TRAP, Type::void(), &[]);
+            Builder::before(module, instruction).call_named(
+                entry::EMULATOR_TRAP,
+                Type::void(),
+                &[],
+            );
             if instruction.is_used() {
                 instruction.replace_uses_with(instruction.ty().zero());
             }
@@ -94,12 +107,15 @@ pub fn translate(module: &Module, options: &Options) -> Result<Vec<Obstacle>, St
     for instruction in instructions(module) {
         let converts = instruction.is(Opcode::LLVMFPToSI) || instruction.is(Opcode::LLVMFPToUI);
         if converts && instruction.ty().is_int() {
-            instruction.replace_and_erase(saturate(&Builder::before(module, instruction), instruction));
+            instruction
+                .replace_and_erase(saturate(&Builder::before(module, instruction), instruction));
         } else if device::is_relaxed_update(instruction) {
             instruction.make_relaxed("");
         }
     }
-    for function in device::definitions(module).into_iter().filter(|it| it.name().starts_with("__gangway_nv")) {
+    for function in
+        device::definitions(module).into_iter().filter(|it| it.name().starts_with("__gangway_nv"))
+    {
         function.add_attributes(&["alwaysinline"]);
     }
     Ok(obstacles)

@@ -1,7 +1,7 @@
 //! Where a GPU's variables are on the CPU.
 
-use crate::cuda::device::{SHARED_SPACE, replace_in_functions};
 use super::{ids, reach};
+use crate::cuda::device::{SHARED_SPACE, replace_in_functions};
 use gangway_abi::cuda::{ALIGNMENT, VARIABLE_COPIES};
 use gangway_llvm::{Function, Linkage, Module, Opcode, Type, Value};
 use std::collections::HashMap;
@@ -47,7 +47,8 @@ pub fn copy_variables(module: &Module) -> HashMap<String, (Value, u64)> {
     for variable in module.globals().into_iter().filter(|it| !it.is_declaration()) {
         let (space, ty) = (variable.ty().address_space(), variable.value_type());
         let is_fixed = variable.is_read_only() && variable.is_local();
-        let Some(contents) = variable.initializer().filter(|_| space != SHARED_SPACE && !is_fixed) else {
+        let Some(contents) = variable.initializer().filter(|_| space != SHARED_SPACE && !is_fixed)
+        else {
             continue;
         };
         let aligned = alignment(variable).max(16);
@@ -55,11 +56,17 @@ pub fn copy_variables(module: &Module) -> HashMap<String, (Value, u64)> {
         let contents = if contents.is_undefined() { ty.zero() } else { contents };
         let padded = Value::record(&[contents, Type::bytes(stride - ty.size()).zero()]);
         let all = padded.ty().constant_array(&[padded; VARIABLE_COPIES as usize]);
-        let copies = module.define_global(&format!("{}.copies", variable.name()), all).aligned(aligned as u32);
+        let copies = module
+            .define_global(&format!("{}.copies", variable.name()), all)
+            .aligned(aligned as u32);
         replace_in_functions(module, variable, |b| {
             let device = b.resize(ids::id(b, ids::DEVICE), Type::i64(), false);
             let address = b.offset(copies, b.mul(device, Value::i64(stride as i64)));
-            if space == 0 { address } else { b.cast(Opcode::LLVMAddrSpaceCast, address, variable.ty()) }
+            if space == 0 {
+                address
+            } else {
+                b.cast(Opcode::LLVMAddrSpaceCast, address, variable.ty())
+            }
         });
         // What is left are other variables' initial values.
         variable.replace_uses_with(copies.in_address_space(space));

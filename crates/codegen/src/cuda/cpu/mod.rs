@@ -69,7 +69,9 @@ fn executed(module: &Module, start: Function) -> Vec<Value> {
 
 fn make_host_code(module: &Module) {
     for function in definitions(module) {
-        for key in ["target-features", "tune-cpu", "frame-pointer", "no-builtins", "denormal-fp-math-f32"] {
+        for key in
+            ["target-features", "tune-cpu", "frame-pointer", "no-builtins", "denormal-fp-math-f32"]
+        {
             function.remove_property(key);
         }
         function.set_property("target-cpu", "x86-64");
@@ -102,7 +104,8 @@ pub fn retarget(
 ) -> Option<Forms> {
     module.target_host();
     let mut forms = Forms::default();
-    let kernels: Vec<_> = program.kernels.iter().filter_map(|it| module.function(&it.name)).collect();
+    let kernels: Vec<_> =
+        program.kernels.iter().filter_map(|it| module.function(&it.name)).collect();
     for kernel in &kernels {
         let parameters = thread::lay_out_parameters(module, *kernel);
         forms.kernels.push(KernelForms { parameters, ..KernelForms::default() });
@@ -110,7 +113,8 @@ pub fn retarget(
     if options.devices.iter().any(|kind| *kind != DeviceKind::Nvidia) {
         let obstacles = or_report(library::translate(module, options), diagnostics)?;
         make_host_code(module);
-        for ((kernel, about), forms) in kernels.iter().zip(&program.kernels).zip(&mut forms.kernels) {
+        for ((kernel, about), forms) in kernels.iter().zip(&program.kernels).zip(&mut forms.kernels)
+        {
             let reached = reach(module, *kernel);
             for obstacle in obstacles.iter().filter(|it| reached.contains(&*it.function)) {
                 let (at, what) = (&obstacle.location, &obstacle.what);

@@ -3,7 +3,9 @@
 use crate::cuda::device::definitions;
 use gangway_abi::cuda::{ALIGNMENT, Parameter};
 use gangway_abi::entry;
-use gangway_llvm::{AtomicOp, Block, Builder, Dominators, Function, Linkage, Module, Opcode, Type, Value};
+use gangway_llvm::{
+    AtomicOp, Block, Builder, Dominators, Function, Linkage, Module, Opcode, Type, Value,
+};
 use indexmap::IndexSet;
 use std::collections::{HashMap, HashSet};
 
@@ -53,7 +55,9 @@ pub fn find_followed_pointers(kernel: Function, parameters: &mut [Parameter]) {
                     }
                     Some(LLVMLoad) => true,
                     Some(LLVMStore) => user.operand(0) != address,
-                    Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => !user.operands()[1..].contains(&address),
+                    Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => {
+                        !user.operands()[1..].contains(&address)
+                    }
                     Some(LLVMICmp) => user.operand(1).is_zero(),
                     _ => user.callee_name().starts_with("llvm.mem"),
                 };
@@ -73,7 +77,8 @@ pub fn call(b: &Builder, kernel: Function, parameters: &[Parameter], packed: Val
             _ => b.load(ty, address),
         }
     };
-    let arguments: Vec<_> = kernel.parameters().into_iter().enumerate().zip(parameters).map(argument).collect();
+    let arguments: Vec<_> =
+        kernel.parameters().into_iter().enumerate().zip(parameters).map(argument).collect();
     b.call(kernel, &arguments)
 }
 
@@ -148,7 +153,8 @@ pub fn mark_waits(module: &Module) {
     };
     let converge = |place| meet(place, entry::EMULATOR_CONVERGE, Type::i32(), &[Value::i32(0)]);
     let is_site = |at: &Value| at.callee_name() == entry::EMULATOR_CONVERGE;
-    let inside = |blocks: &[Block]| -> Vec<_> { blocks.iter().flat_map(|it| it.instructions()).collect() };
+    let inside =
+        |blocks: &[Block]| -> Vec<_> { blocks.iter().flat_map(|it| it.instructions()).collect() };
     for function in definitions(module) {
         let loops = Dominators::new(function).loops();
         let mut polls = IndexSet::new();
@@ -165,10 +171,12 @@ pub fn mark_waits(module: &Module) {
         }
         // Lanes that skip the end of an iteration must not run ahead into the next.
         for found in loops.iter().filter(|found| inside(&found.blocks).iter().any(is_site)) {
-            let latches = found.blocks[0].predecessors().into_iter().filter(|it| found.blocks.contains(it));
+            let latches =
+                found.blocks[0].predecessors().into_iter().filter(|it| found.blocks.contains(it));
             latches.for_each(|latch| converge(latch.terminator()));
         }
-        let depths = loops.iter().flat_map(|it| it.blocks.iter().map(|block| (*block, it.depth))).collect();
+        let depths =
+            loops.iter().flat_map(|it| it.blocks.iter().map(|block| (*block, it.depth))).collect();
         let sites = inside(&program_order(function, &depths)).into_iter().filter(is_site);
         (0..).zip(sites).for_each(|(number, site)| site.set_operand(0, Value::i32(number)));
     }

@@ -51,7 +51,9 @@ fn queue_copy(stream: Stream, to: Rows, from: Rows) {
     match (to.is_pageable, from.is_pageable) {
         (true, true) => {
             streams::wait_for(stream);
-            to.starts().zip(from.starts()).for_each(|(row, source)| host::copy(row, source, to.width));
+            to.starts()
+                .zip(from.starts())
+                .for_each(|(row, source)| host::copy(row, source, to.width));
         }
         _ if to.count > 1 => stream.context.cuda().copy_rows(queue, to, from),
         (false, false) => device.backend.copy(queue, to.start, from.start, to.width),
@@ -67,7 +69,8 @@ fn copy_on(call: Call, stream: Stream, sides: [Side; 2], shape: [usize; 2], kind
         return Ok(());
     }
     require(width <= to.1 && width <= from.1, Error::INVALID_PITCH)?;
-    let says = |device_kind| (kind != DEFAULT).then_some(kind == device_kind || kind == DEVICE_TO_DEVICE);
+    let says =
+        |device_kind| (kind != DEFAULT).then_some(kind == device_kind || kind == DEVICE_TO_DEVICE);
     let (to_rows, to_home) = rows_at(stream, to, shape, says(HOST_TO_DEVICE))?;
     let (from_rows, from_home) = rows_at(stream, from, shape, says(DEVICE_TO_HOST))?;
     // Rows without gaps are one run, but only if they are so on both sides.
@@ -153,7 +156,8 @@ pub fn memcpy_2d_async(
     kind: c_int,
     stream: usize,
 ) -> Code {
-    let (call, sides) = (Call("cudaMemcpy2DAsync", Some(stream)), [(to, to_pitch), (from, from_pitch)]);
+    let (call, sides) =
+        (Call("cudaMemcpy2DAsync", Some(stream)), [(to, to_pitch), (from, from_pitch)]);
     call.run(|stream| copy_on(call, stream, sides, [width, height], kind))
 }
 
@@ -164,7 +168,13 @@ fn copy_peer(call: Call, [to, from]: [(usize, c_int); 2], bytes: usize) -> Code 
     })
 }
 
-pub fn memcpy_peer(to: usize, to_device: c_int, from: usize, from_device: c_int, bytes: usize) -> Code {
+pub fn memcpy_peer(
+    to: usize,
+    to_device: c_int,
+    from: usize,
+    from_device: c_int,
+    bytes: usize,
+) -> Code {
     copy_peer(Call("cudaMemcpyPeer", None), [(to, to_device), (from, from_device)], bytes)
 }
 
@@ -181,7 +191,13 @@ pub fn memcpy_peer_async(
 }
 
 /// `usual` is the kind of a copy between the variable and the host.
-fn copy_symbol(call: Call, (shadow, offset): (usize, usize), other: usize, bytes: usize, [kind, usual]: [c_int; 2]) -> Code {
+fn copy_symbol(
+    call: Call,
+    (shadow, offset): (usize, usize),
+    other: usize,
+    bytes: usize,
+    [kind, usual]: [c_int; 2],
+) -> Code {
     call.run(|stream| {
         require([usual, DEVICE_TO_DEVICE, DEFAULT].contains(&kind), Error::INVALID_DIRECTION)?;
         let (start, size) = memory::variable(stream.context, shadow)?;
@@ -197,7 +213,14 @@ pub fn to_symbol(shadow: usize, from: usize, bytes: usize, offset: usize, kind: 
     copy_symbol(call, (shadow, offset), from, bytes, [kind, HOST_TO_DEVICE])
 }
 
-pub fn to_symbol_async(shadow: usize, from: usize, bytes: usize, offset: usize, kind: c_int, stream: usize) -> Code {
+pub fn to_symbol_async(
+    shadow: usize,
+    from: usize,
+    bytes: usize,
+    offset: usize,
+    kind: c_int,
+    stream: usize,
+) -> Code {
     let call = Call("cudaMemcpyToSymbolAsync", Some(stream));
     copy_symbol(call, (shadow, offset), from, bytes, [kind, HOST_TO_DEVICE])
 }
@@ -207,12 +230,24 @@ pub fn from_symbol(to: usize, shadow: usize, bytes: usize, offset: usize, kind: 
     copy_symbol(call, (shadow, offset), to, bytes, [kind, DEVICE_TO_HOST])
 }
 
-pub fn from_symbol_async(to: usize, shadow: usize, bytes: usize, offset: usize, kind: c_int, stream: usize) -> Code {
+pub fn from_symbol_async(
+    to: usize,
+    shadow: usize,
+    bytes: usize,
+    offset: usize,
+    kind: c_int,
+    stream: usize,
+) -> Code {
     let call = Call("cudaMemcpyFromSymbolAsync", Some(stream));
     copy_symbol(call, (shadow, offset), to, bytes, [kind, DEVICE_TO_HOST])
 }
 
-fn fill(stream: Option<usize>, side: Side, value: c_int, shape @ [width, height]: [usize; 2]) -> Code {
+fn fill(
+    stream: Option<usize>,
+    side: Side,
+    value: c_int,
+    shape @ [width, height]: [usize; 2],
+) -> Code {
     let is_synchronous = stream.is_none();
     on_stream(stream.unwrap_or(0), |stream| {
         if width == 0 || height == 0 {
@@ -245,6 +280,13 @@ pub fn memset_2d(start: usize, pitch: usize, value: c_int, width: usize, height:
     fill(None, (start, pitch), value, [width, height])
 }
 
-pub fn memset_2d_async(start: usize, pitch: usize, value: c_int, width: usize, height: usize, stream: usize) -> Code {
+pub fn memset_2d_async(
+    start: usize,
+    pitch: usize,
+    value: c_int,
+    width: usize,
+    height: usize,
+    stream: usize,
+) -> Code {
     fill(Some(stream), (start, pitch), value, [width, height])
 }

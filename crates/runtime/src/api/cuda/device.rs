@@ -82,7 +82,12 @@ pub fn property(attribute: c_int, number: c_int) -> c_int {
 }
 
 /// The properties that are no attributes.
-pub fn describe(name: Out<[u8; 256]>, uuid: Out<[u8; 16]>, memory: Out<usize>, number: c_int) -> Code {
+pub fn describe(
+    name: Out<[u8; 256]>,
+    uuid: Out<[u8; 16]>,
+    memory: Out<usize>,
+    number: c_int,
+) -> Code {
     answer(|| {
         let id = identify(number)?;
         let description = devices::describe(id).map_err(|_| Error::NO_DEVICE)?;

@@ -1,8 +1,8 @@
 //! Launching kernels, and asking about them.
 
 use super::{Code, Context, Out, answer, memory, objects, on_current, streams};
-use crate::devices::cuda::{Error, Launch, Result, require};
 use crate::devices::Call;
+use crate::devices::cuda::{Error, Launch, Result, require};
 use crate::error::Place;
 use crate::events::{self, Activity, Event, Shape};
 use crate::host::Text;

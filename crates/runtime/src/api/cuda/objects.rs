@@ -1,7 +1,7 @@
 //! The kernels and variables of the loaded objects, by the addresses that host code uses for them.
 
-use crate::devices::cuda::{Error, Result};
 use crate::devices;
+use crate::devices::cuda::{Error, Result};
 use crate::error::Place;
 use crate::host::Text;
 use crate::{lock, modules};
@@ -37,7 +37,8 @@ pub fn register(object: *const Object) {
             named.insert(name.to_string(), Definition::Function(function));
         }
         for variable in modules::variables_of(code) {
-            named.insert(Text::new(variable.name).to_string(), Definition::Variable(code, variable));
+            named
+                .insert(Text::new(variable.name).to_string(), Definition::Variable(code, variable));
         }
         if modules::list(code.module, 1)[0].devices.contains(&(DeviceKind::Multicore as u8)) {
             modules::EMULATES_CUDA.store(true, Ordering::Relaxed);

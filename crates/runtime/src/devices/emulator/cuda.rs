@@ -164,7 +164,9 @@ impl Cuda for Emulator {
 
     fn copy_rows(&self, queue: Queue, to: Rows, from: Rows) {
         self.defer(queue, move || {
-            to.starts().zip(from.starts()).for_each(|(row, source)| host::copy(row, source, to.width))
+            to.starts()
+                .zip(from.starts())
+                .for_each(|(row, source)| host::copy(row, source, to.width))
         });
         if to.is_pageable || from.is_pageable {
             self.wait(Some(queue));
@@ -194,7 +196,8 @@ impl Cuda for Emulator {
         require(threads <= most(MOST_THREADS_PER_BLOCK)?, Error::INVALID_VALUE)?;
         let shared = launch.dynamic_shared_bytes;
         require(shared <= most(MOST_DYNAMIC_SHARED_BYTES)? as usize, Error::INVALID_VALUE)?;
-        let grid = Grid::of_cuda(launch, self.id, &self.cuda.fault).ok_or(Error::NO_KERNEL_IMAGE)?;
+        let grid =
+            Grid::of_cuda(launch, self.id, &self.cuda.fault).ok_or(Error::NO_KERNEL_IMAGE)?;
         lock(&self.queues).push(queue, Task::Launch(grid));
         Ok(())
     }
@@ -206,7 +209,9 @@ impl Cuda for Emulator {
             MOST_THREADS_PER_BLOCK => modules::kernel_of(function).most_threads as i32,
             STATIC_SHARED_BYTES => Self::static_shared_bytes(function),
             PTX_VERSION | BINARY_VERSION => CAPABILITY,
-            MOST_DYNAMIC_SHARED_BYTES => (SHARED_BYTES - Self::static_shared_bytes(function)).max(0),
+            MOST_DYNAMIC_SHARED_BYTES => {
+                (SHARED_BYTES - Self::static_shared_bytes(function)).max(0)
+            }
             SHARED_CARVEOUT => -1,
             _ => 0,
         }))
@@ -214,7 +219,9 @@ impl Cuda for Emulator {
 
     fn set_function_attribute(&self, function: &Function, attribute: i32, value: i32) -> Result {
         let allowed = match attribute {
-            MOST_DYNAMIC_SHARED_BYTES => 0..=MOST_SHARED_BYTES - Self::static_shared_bytes(function),
+            MOST_DYNAMIC_SHARED_BYTES => {
+                0..=MOST_SHARED_BYTES - Self::static_shared_bytes(function)
+            }
             SHARED_CARVEOUT => -1..=100,
             _ => return Err(Error::INVALID_VALUE),
         };

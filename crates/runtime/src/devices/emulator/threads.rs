@@ -113,18 +113,27 @@ fn run_warp(lanes: &mut [Thread]) {
         if shuffles && exchange(&states, lanes) {
             continue;
         }
-        let site = |state: &State| if let State::Converging { site } = *state { Some(site) } else { None };
+        let site =
+            |state: &State| if let State::Converging { site } = *state { Some(site) } else { None };
         match states.iter().filter_map(site).min() {
-            Some(site) if step < LONGEST_TURN => release(State::Converging { site }, &states, lanes),
+            Some(site) if step < LONGEST_TURN => {
+                release(State::Converging { site }, &states, lanes)
+            }
             None if !states.contains(&State::Yielding) => {
                 if shuffles {
-                    fail!(running_place(), "this region hangs: some lanes of a shuffle never reach it");
+                    fail!(
+                        running_place(),
+                        "this region hangs: some lanes of a shuffle never reach it"
+                    );
                 }
                 return;
             }
             _ => {
                 let pauses = |state: &&State| **state == State::Yielding || site(state).is_some();
-                return states.iter().filter(pauses).for_each(|state| release(*state, &states, lanes));
+                return states
+                    .iter()
+                    .filter(pauses)
+                    .for_each(|state| release(*state, &states, lanes));
             }
         }
     }

@@ -166,7 +166,8 @@ impl Cuda for Gpu {
 
     fn copy_rows(&self, queue: Queue, to: Rows, from: Rows) {
         let side = |Rows { start, pitch, is_pageable, .. }| {
-            let memory_type = if is_pageable { driver::MEMORY_HOST } else { driver::MEMORY_UNIFIED };
+            let memory_type =
+                if is_pageable { driver::MEMORY_HOST } else { driver::MEMORY_UNIFIED };
             Side { memory_type, host: start, device: start, pitch, ..Side::default() }
         };
         let copy = Copy2d { from: side(from), to: side(to), width: to.width, height: to.count };
@@ -219,7 +220,8 @@ impl Cuda for Gpu {
         let (function, stream) = (self.handle_of(launch.function)?, self.stream(queue));
         let ([x, y, z], [width, height, depth]) = (launch.grid, launch.block);
         let shared = launch.dynamic_shared_bytes.try_into().map_err(|_| Error::INVALID_VALUE)?;
-        let (arguments, extra) = (launch.arguments.as_ptr().cast_mut().cast(), std::ptr::null_mut());
+        let (arguments, extra) =
+            (launch.arguments.as_ptr().cast_mut().cast(), std::ptr::null_mut());
         // SAFETY: there is an argument for each of the kernel's parameters.
         outcome(unsafe {
             (self.driver.launch)(

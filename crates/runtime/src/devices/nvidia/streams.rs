@@ -46,7 +46,8 @@ impl Gpu {
     pub(super) fn stream(&self, queue: Queue) -> usize {
         self.enter();
         let streams = &mut *lock(&self.streams);
-        if let Some(&stream) = streams.by_queue.get(&queue).or_else(|| streams.borrowed.get(&queue)) {
+        if let Some(&stream) = streams.by_queue.get(&queue).or_else(|| streams.borrowed.get(&queue))
+        {
             return stream;
         }
         if !queue.is_async() {

@@ -4,10 +4,10 @@
 //! be neighbours. Every other such value gets a variable, which a region fills from the block's
 //! storage and writes back.
 
-use crate::cuda::cpu::ids;
 use super::points::{Kind, Point};
 use super::uniform::Uniformity;
 use super::{Storage, THREAD_SLOTS};
+use crate::cuda::cpu::ids;
 use gangway_llvm::{Block, Builder, Function, Module, Type, Value};
 use indexmap::IndexSet;
 use std::collections::{HashMap, HashSet};
@@ -92,8 +92,10 @@ impl Carrier<'_> {
         if self.is_everywhere(value) || steps.contains(&value) {
             return true;
         }
-        let reads_arguments = value.is_load() && value.operand(0).underlying_object() == self.function.parameters()[0];
-        let is_pure = !value.may_write() && (!value.may_read() || reads_arguments) && !value.is_phi();
+        let reads_arguments = value.is_load()
+            && value.operand(0).underlying_object() == self.function.parameters()[0];
+        let is_pure =
+            !value.may_write() && (!value.may_read() || reads_arguments) && !value.is_phi();
         let is_cheap = !value.is_call() || ids::is_question(value) || value.can_speculate();
         let known = steps.len();
         if is_pure && is_cheap && depth < MOST_REPEATED && known < MOST_REPEATED {
@@ -137,7 +139,11 @@ impl Carrier<'_> {
             return None;
         }
         let (ty, block) = (value.ty(), value.block());
-        let b = if value.is_phi() { Builder::before(self.module, block.start()) } else { Builder::after(self.module, value) };
+        let b = if value.is_phi() {
+            Builder::before(self.module, block.start())
+        } else {
+            Builder::after(self.module, value)
+        };
         let variable = b.local(ty);
         b.store(value, variable);
         let mut made = HashMap::new();
@@ -154,8 +160,15 @@ impl Carrier<'_> {
     }
 }
 
-pub fn across(module: &Module, points: &[Point], uniformity: &Uniformity, storage: &mut Storage) -> Vec<Carried> {
-    let counter = |point: &Point| if let Kind::Iteration(counter) = point.kind { Some(counter) } else { None };
+pub fn across(
+    module: &Module,
+    points: &[Point],
+    uniformity: &Uniformity,
+    storage: &mut Storage,
+) -> Vec<Carried> {
+    let counter = |point: &Point| {
+        if let Kind::Iteration(counter) = point.kind { Some(counter) } else { None }
+    };
     let carrier = Carrier {
         module,
         function: points[0].block.function(),

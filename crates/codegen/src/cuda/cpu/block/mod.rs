@@ -10,8 +10,8 @@ mod points;
 mod regions;
 mod uniform;
 
-use crate::cuda::device::users_location;
 use super::{executed, ids, thread};
+use crate::cuda::device::users_location;
 use gangway_abi::cuda::{ALIGNMENT, MOST_THREADS, Parameter};
 use gangway_llvm::{AtomicOp, Block, Builder, Function, Linkage, Module, Opcode, Type, Value};
 use points::{Kind, Mailboxes, Point};
@@ -57,18 +57,26 @@ fn refusal(module: &Module, kernel: Function) -> Option<String> {
     let locals: u64 = own.iter().filter(|at| at.is_alloca()).map(|local| local_bytes(*local)).sum();
     let meets = own.iter().any(|at| ids::meets_others(*at));
     let reason = |at: Value| match at {
-        _ if at.block().function() != kernel => {
-            ids::is_primitive(&at.callee_name()).then_some("a recursive or indirect call needs the thread")
-        }
+        _ if at.block().function() != kernel => ids::is_primitive(&at.callee_name())
+            .then_some("a recursive or indirect call needs the thread"),
         _ if at.callee() == Some(kernel) => Some("it calls itself"),
-        _ if ids::is_question(at) && !at.operand(0).is_constant() => Some("it chooses among its ids as it runs"),
-        _ if at.is_alloca() && (at.block() != kernel.entry() || at.operand(0).as_int() != Some(1) || at.alignment() > 64) => {
+        _ if ids::is_question(at) && !at.operand(0).is_constant() => {
+            Some("it chooses among its ids as it runs")
+        }
+        _ if at.is_alloca()
+            && (at.block() != kernel.entry()
+                || at.operand(0).as_int() != Some(1)
+                || at.alignment() > 64) =>
+        {
             Some("a local variable has a run-time size or a large alignment")
         }
-        _ if meets && locals > LARGEST_LOCALS && ids::meets_others(at) => Some("its local arrays are large"),
+        _ if meets && locals > LARGEST_LOCALS && ids::meets_others(at) => {
+            Some("its local arrays are large")
+        }
         _ => points::refusal(at),
     };
-    all.into_iter().find_map(|at| Some(format!("{} (line {})", reason(at)?, users_location(at).line)))
+    all.into_iter()
+        .find_map(|at| Some(format!("{} (line {})", reason(at)?, users_location(at).line)))
 }
 
 /// A function of the entry's type that runs one thread, and the block where that thread starts.
@@ -133,12 +141,19 @@ fn drop_shared_atomics(module: &Module, function: Function) -> Vec<Value> {
 }
 
 fn describe(points: &[Point], loops: &[u32]) -> String {
-    let count = |kinds: [Kind; 2], noun: &str| match points.iter().filter(|it| kinds.contains(&it.kind)).count() {
+    let count = |kinds: [Kind; 2], noun: &str| match points
+        .iter()
+        .filter(|it| kinds.contains(&it.kind))
+        .count()
+    {
         0 => None,
         1 => Some(format!("1 {noun}")),
         count => Some(format!("{count} {noun}s")),
     };
-    let stops = [count([Kind::Barrier, Kind::Count], "barrier"), count([Kind::Shuffle, Kind::Ballot], "warp function")];
+    let stops = [
+        count([Kind::Barrier, Kind::Count], "barrier"),
+        count([Kind::Shuffle, Kind::Ballot], "warp function"),
+    ];
     let mut text = match stops.into_iter().flatten().collect::<Vec<_>>().join(" and ") {
         stops if stops.is_empty() => "a block's threads are a vector loop".to_owned(),
         stops => format!("a block's threads are vector loops around {stops}"),
@@ -149,7 +164,12 @@ fn describe(points: &[Point], loops: &[u32]) -> String {
     text
 }
 
-fn make(module: &Module, kernel: Function, parameters: &[Parameter], has_lockstep: bool) -> Option<Made> {
+fn make(
+    module: &Module,
+    kernel: Function,
+    parameters: &[Parameter],
+    has_lockstep: bool,
+) -> Option<Made> {
     let start = one_thread(module, kernel, parameters);
     let function = start.function();
     let mut storage = Storage { module, function, bytes: 0 };
@@ -167,7 +187,8 @@ fn make(module: &Module, kernel: Function, parameters: &[Parameter], has_lockste
     }
     let lines: Vec<_> = loops.iter().map(|found| found.line).collect();
     function.strip_debug_info();
-    let (mut ordered, boxes) = (drop_shared_atomics(module, function), Mailboxes::new(&mut storage));
+    let (mut ordered, boxes) =
+        (drop_shared_atomics(module, function), Mailboxes::new(&mut storage));
     let (points, uniformity) = points::split(module, start, &loops, &boxes, &mut ordered);
     if points.len() > regions::RETURNED {
         function.delete();
@@ -178,8 +199,16 @@ fn make(module: &Module, kernel: Function, parameters: &[Parameter], has_lockste
     }
     let b = Builder::before(module, function.entry().terminator());
     let block_ids = function.parameters()[1];
-    for question in function.instructions().into_iter().filter(|at| ids::is_question(*at) && !ids::differs_by_thread(*at)) {
-        let answer = if ids::asked(question) == Some(ids::DEVICE) { Value::i32(0) } else { ids::answer(&b, block_ids, question) };
+    for question in function
+        .instructions()
+        .into_iter()
+        .filter(|at| ids::is_question(*at) && !ids::differs_by_thread(*at))
+    {
+        let answer = if ids::asked(question) == Some(ids::DEVICE) {
+            Value::i32(0)
+        } else {
+            ids::answer(&b, block_ids, question)
+        };
         question.replace_and_erase(answer);
     }
     let size = [0, 1, 2].map(|axis| {
@@ -191,9 +220,22 @@ fn make(module: &Module, kernel: Function, parameters: &[Parameter], has_lockste
     let states = storage.take(4 * THREAD_SLOTS);
     function.entry().terminator().erase();
     let (b, ordered) = (Builder::at_end(module, function.entry()), ordered.into_iter().collect());
-    regions::Emitter { b: &b, points: &points, carried: &carried, boxes: &boxes, ordered: &ordered, size, states }.emit();
+    regions::Emitter {
+        b: &b,
+        points: &points,
+        carried: &carried,
+        boxes: &boxes,
+        ordered: &ordered,
+        size,
+        states,
+    }
+    .emit();
     function.remove_unreachable_blocks();
-    Some(Made { entry: function, storage_bytes: storage.bytes, description: describe(&points, &lines) })
+    Some(Made {
+        entry: function,
+        storage_bytes: storage.bytes,
+        description: describe(&points, &lines),
+    })
 }
 
 /// The error says why the kernel has no such form.
@@ -201,7 +243,8 @@ pub fn entry(module: &Module, kernel: Function, parameters: &[Parameter]) -> Res
     if let Some(reason) = refusal(module, kernel) {
         return Err(reason);
     }
-    let made = make(module, kernel, parameters, true).or_else(|| make(module, kernel, parameters, false));
+    let made =
+        make(module, kernel, parameters, true).or_else(|| make(module, kernel, parameters, false));
     let made = made.ok_or("it has very many barriers and warp functions")?;
     Ok(made)
 }

@@ -1,9 +1,9 @@
 //! The points at which a thread stops so that the others can catch up.
 
-use crate::cuda::cpu::ids;
 use super::Storage;
 use super::lockstep::Lockstep;
 use super::uniform::Uniformity;
+use crate::cuda::cpu::ids;
 use gangway_abi::cuda::MOST_THREADS;
 use gangway_abi::entry;
 use gangway_llvm::{Block, Builder, Function, Module, Type, Value};
@@ -42,7 +42,11 @@ pub const BALLOT_BYTES: u64 = MOST_THREADS as u64 / 8;
 impl Mailboxes {
     pub fn new(storage: &mut Storage) -> Self {
         let mut pair = |bytes| [storage.take(bytes), storage.take(bytes)];
-        Self { shuffles: pair(4 * u64::from(MOST_THREADS)), ballots: pair(BALLOT_BYTES), counts: pair(4) }
+        Self {
+            shuffles: pair(4 * u64::from(MOST_THREADS)),
+            ballots: pair(BALLOT_BYTES),
+            counts: pair(4),
+        }
     }
 }
 
@@ -61,7 +65,12 @@ pub fn refusal(instruction: Value) -> Option<&'static str> {
 
 /// Replaces a meeting with what a thread does before and after it. Returns the first instruction
 /// after, and adds to `ordered` the accesses that threads make one after another.
-fn expand(module: &Module, call: Value, boxes: &Mailboxes, ordered: &mut Vec<Value>) -> (Value, Kind) {
+fn expand(
+    module: &Module,
+    call: Value,
+    boxes: &Mailboxes,
+    ordered: &mut Vec<Value>,
+) -> (Value, Kind) {
     let (b, word) = (Builder::before(module, call), Type::i32());
     let number = || ids::id(&b, ids::THREAD_NUMBER);
     let slot = |mailbox, index| b.element(word, mailbox, b.resize(index, Type::i64(), false));
@@ -78,7 +87,9 @@ fn expand(module: &Module, call: Value, boxes: &Mailboxes, ordered: &mut Vec<Val
         entry::EMULATOR_BALLOT => {
             if call.is_used() {
                 let bit = b.shl(arguments[1], b.and(number(), Value::i32(31)));
-                merge(slot(boxes.ballots[0], b.lshr(number(), Value::i32(5))), &|old| b.or(old, bit));
+                merge(slot(boxes.ballots[0], b.lshr(number(), Value::i32(5))), &|old| {
+                    b.or(old, bit)
+                });
             }
             Kind::Ballot
         }
@@ -131,18 +142,28 @@ pub fn split(
     let mut points: Vec<_> = [(start, Kind::Pause)]
         .into_iter()
         .chain(stops)
-        .map(|(block, kind)| Point { block, kind, is_for_all: !uniformity.divergent.contains(&block) })
+        .map(|(block, kind)| Point {
+            block,
+            kind,
+            is_for_all: !uniformity.divergent.contains(&block),
+        })
         .collect();
     // Code that all threads run is never part of a region that only some do.
     let mut joins = indexmap::IndexSet::new();
     for point in points.iter().filter(|point| !point.is_for_all) {
         let is_apart = |block: Block| uniformity.divergent.contains(&block);
-        let own = point.block.reachable(|it| is_apart(it) && points.iter().all(|point| point.block != it));
+        let own = point
+            .block
+            .reachable(|it| is_apart(it) && points.iter().all(|point| point.block != it));
         joins.extend(own.into_iter().flat_map(Block::successors).filter(|next| !is_apart(*next)));
     }
     for join in joins {
         join.phis().into_iter().for_each(|phi| uniformity.mark_varying(phi));
-        points.push(Point { block: join.start().split_before(), kind: Kind::Pause, is_for_all: true });
+        points.push(Point {
+            block: join.start().split_before(),
+            kind: Kind::Pause,
+            is_for_all: true,
+        });
     }
     (points, uniformity)
 }

@@ -4,9 +4,9 @@
 //! has a state, which is the number of its point. Threads that need not wait go on first, then those
 //! that wait for their warp, then those at a barrier.
 
-use crate::cuda::cpu::ids;
 use super::carry::{Carried, Home};
 use super::points::{self, BALLOT_BYTES, Kind, Mailboxes, Point};
+use crate::cuda::cpu::ids;
 use gangway_llvm::{Block, Builder, Opcode, Type, Value};
 use std::collections::{HashMap, HashSet};
 
@@ -53,7 +53,9 @@ impl Emitter<'_> {
     fn deliver(&self, kind: Kind) {
         let (b, Mailboxes { shuffles, ballots, counts }) = (self.b, self.boxes);
         let ([left, found], bytes) = match kind {
-            Kind::Shuffle => (*shuffles, b.resize(b.mul(self.threads(), Value::i32(4)), Type::i64(), false)),
+            Kind::Shuffle => {
+                (*shuffles, b.resize(b.mul(self.threads(), Value::i32(4)), Type::i64(), false))
+            }
             Kind::Ballot => (*ballots, Value::i64(BALLOT_BYTES as i64)),
             Kind::Count => (*counts, Value::i64(4)),
             _ => return,
@@ -66,7 +68,13 @@ impl Emitter<'_> {
 
     /// Copies a region for one thread, from the current block. `leave` ends each way out of it, given
     /// the number of the next point. With `stays`, the thread goes round the region's loop by itself.
-    fn copy(&self, own: usize, stays: bool, thread: [Value; 4], leave: &dyn Fn(usize)) -> Vec<Value> {
+    fn copy(
+        &self,
+        own: usize,
+        stays: bool,
+        thread: [Value; 4],
+        leave: &dyn Fn(usize),
+    ) -> Vec<Value> {
         let (b, start) = (self.b, self.points[own].block);
         let blocks = points::region(start, self.points);
         let copies: HashMap<_, _> = blocks.iter().map(|block| (*block, b.new_block(""))).collect();
@@ -93,10 +101,16 @@ impl Emitter<'_> {
                         let copy = b.copy(instruction);
                         for (index, operand) in instruction.operands().into_iter().enumerate() {
                             let new = operand.as_block().map(|target| {
-                                let next = self.points.iter().position(|point| point.block == target);
-                                next.filter(|next| !stays || *next != own).map_or_else(|| copies[&target], &mut exit).as_value()
+                                let next =
+                                    self.points.iter().position(|point| point.block == target);
+                                next.filter(|next| !stays || *next != own)
+                                    .map_or_else(|| copies[&target], &mut exit)
+                                    .as_value()
                             });
-                            copy.set_operand(index, new.or(values.get(&operand).copied()).unwrap_or(operand));
+                            copy.set_operand(
+                                index,
+                                new.or(values.get(&operand).copied()).unwrap_or(operand),
+                            );
                         }
                         copy
                     }
@@ -106,8 +120,11 @@ impl Emitter<'_> {
             }
         }
         for phi in blocks.iter().flat_map(|block| block.phis()) {
-            for (value, from) in phi.incoming().into_iter().filter(|(_, from)| copies.contains_key(from)) {
-                values[&phi].add_incoming(values.get(&value).copied().unwrap_or(value), copies[&from]);
+            for (value, from) in
+                phi.incoming().into_iter().filter(|(_, from)| copies.contains_key(from))
+            {
+                values[&phi]
+                    .add_incoming(values.get(&value).copied().unwrap_or(value), copies[&from]);
             }
         }
         ordered
@@ -117,11 +134,19 @@ impl Emitter<'_> {
     fn parts_ways(&self, own: usize) -> bool {
         let region = points::region(self.points[own].block, self.points);
         let next: HashSet<_> = region.into_iter().flat_map(Block::successors).collect();
-        !self.points[own].is_for_all || self.points.iter().any(|it| !it.is_for_all && next.contains(&it.block))
+        !self.points[own].is_for_all
+            || self.points.iter().any(|it| !it.is_for_all && next.contains(&it.block))
     }
 
     /// One thread's way through a region. Returns the accesses that must stay in order.
-    fn thread(&self, own: usize, stays: bool, thread: [Value; 4], round: Value, outcome: &Outcome) -> Vec<Value> {
+    fn thread(
+        &self,
+        own: usize,
+        stays: bool,
+        thread: [Value; 4],
+        round: Value,
+        outcome: &Outcome,
+    ) -> Vec<Value> {
         let (b, point, word) = (self.b, &self.points[own], Type::i32());
         let (state, done) = (self.slot(word, self.states, thread[3]), b.new_block("done"));
         if !point.is_for_all {
@@ -139,12 +164,21 @@ impl Emitter<'_> {
             b.store(value, carried.variable);
         }
         let (region, parts_ways) = (points::region(point.block, self.points), self.parts_ways(own));
-        let update = |variable, ty, change: &dyn Fn(Value) -> Value| b.store(change(b.load(ty, variable)), variable);
+        let update = |variable, ty, change: &dyn Fn(Value) -> Value| {
+            b.store(change(b.load(ty, variable)), variable)
+        };
         let ordered = self.copy(own, stays, thread, &|next| {
-            let is_needed = |it: &&Carried| self.points.get(next).is_some_and(|next| it.live_at.contains(&next.block));
-            for carried in self.carried.iter().filter(is_needed).filter(|it| region.contains(&it.defined_in)) {
+            let is_needed = |it: &&Carried| {
+                self.points.get(next).is_some_and(|next| it.live_at.contains(&next.block))
+            };
+            for carried in
+                self.carried.iter().filter(is_needed).filter(|it| region.contains(&it.defined_in))
+            {
                 if let Home::Array(array) = carried.home {
-                    b.store(b.load(carried.ty, carried.variable), self.slot(carried.ty, array, thread[3]));
+                    b.store(
+                        b.load(carried.ty, carried.variable),
+                        self.slot(carried.ty, array, thread[3]),
+                    );
                 }
             }
             if !parts_ways {
@@ -165,7 +199,9 @@ impl Emitter<'_> {
     fn sweep(&self, own: usize, stays: bool, round: Value, outcome: &Outcome) {
         let (b, [width, height, depth]) = (self.b, self.size);
         let each = |count: Value, body: &dyn Fn(Value)| {
-            b.count([Value::i32(0), count, Value::i32(1)], &[], |index, _| (body(index), Vec::new()).1);
+            b.count([Value::i32(0), count, Value::i32(1)], &[], |index, _| {
+                (body(index), Vec::new()).1
+            });
         };
         each(depth, &|z| {
             each(height, &|y| {
@@ -173,12 +209,22 @@ impl Emitter<'_> {
                 let found = std::cell::Cell::new(None);
                 each(width, &|x| {
                     let start = b.block();
-                    let ordered = self.thread(own, stays, [x, y, z, b.add_signed(first, x)], round, outcome);
+                    let ordered =
+                        self.thread(own, stays, [x, y, z, b.add_signed(first, x)], round, outcome);
                     found.set(Some((x.block(), start, b.block(), ordered)));
                 });
                 let Some((header, start, latch, ordered)) = found.take() else { return };
-                let mut accesses: Vec<_> = start.reachable(|it| it != header).into_iter().flat_map(Block::instructions).collect();
-                accesses.retain(|at| (at.is_load() || at.is_store()) && !at.is_volatile() && !at.is_atomic() && !ordered.contains(at));
+                let mut accesses: Vec<_> = start
+                    .reachable(|it| it != header)
+                    .into_iter()
+                    .flat_map(Block::instructions)
+                    .collect();
+                accesses.retain(|at| {
+                    (at.is_load() || at.is_store())
+                        && !at.is_volatile()
+                        && !at.is_atomic()
+                        && !ordered.contains(at)
+                });
                 latch.terminator().set_parallel(&accesses);
             })
         });
@@ -206,7 +252,8 @@ impl Emitter<'_> {
         round.add_incoming(Value::i64(0), before);
         b.store(Value::i32(0), outcome.staying);
         self.sweep(own, false, round, outcome);
-        let (next_round, staying) = (b.add_signed(round, Value::i64(1)), b.load(Type::i32(), outcome.staying));
+        let (next_round, staying) =
+            (b.add_signed(round, Value::i64(1)), b.load(Type::i32(), outcome.staying));
         let goes_on = match point.is_for_all {
             true => b.equal(b.load(Type::i32(), outcome.next), Value::i32(own as i64)),
             false => b.at_most(self.threads(), b.mul(staying, Value::i32(SPARSE))),
@@ -245,7 +292,8 @@ impl Emitter<'_> {
                 let slot = self.slot(word, self.states, thread);
                 let state = b.load(word, slot);
                 let point = b.resize(b.and(state, Value::i32(READY - 1)), Type::i64(), false);
-                let is_released = b.and(b.resize(b.lshr(released, point), word, false), Value::i32(1));
+                let is_released =
+                    b.and(b.resize(b.lshr(released, point), word, false), Value::i32(1));
                 b.store(b.or(state, b.mul(is_released, Value::i32(READY))), slot);
                 Vec::new()
             });
@@ -256,7 +304,11 @@ impl Emitter<'_> {
     fn go_to_point(&self, number: Value, choices: impl Iterator<Item = usize>, heads: &[Block]) {
         for choice in choices {
             let otherwise = self.b.new_block("");
-            self.b.branch(self.b.equal(number, number.ty().constant(choice as i64)), heads[choice], otherwise);
+            self.b.branch(
+                self.b.equal(number, number.ty().constant(choice as i64)),
+                heads[choice],
+                otherwise,
+            );
             self.b.go_to(otherwise);
         }
         self.b.finish();
@@ -265,12 +317,18 @@ impl Emitter<'_> {
     /// From the current block, runs the whole kernel and returns.
     pub fn emit(&self) {
         let (b, set) = (self.b, Type::i64());
-        let outcome = Outcome { next: b.local(Type::i32()), reached: b.local(set), staying: b.local(Type::i32()) };
+        let outcome = Outcome {
+            next: b.local(Type::i32()),
+            reached: b.local(set),
+            staying: b.local(Type::i32()),
+        };
         let ready = b.local(set);
         for variable in [outcome.reached, ready] {
             b.store(Value::i64(0), variable);
         }
-        for (kind, [left, _], bytes) in [(Kind::Ballot, self.boxes.ballots, BALLOT_BYTES), (Kind::Count, self.boxes.counts, 4)] {
+        for (kind, [left, _], bytes) in
+            [(Kind::Ballot, self.boxes.ballots, BALLOT_BYTES), (Kind::Count, self.boxes.counts, 4)]
+        {
             if self.points.iter().any(|point| point.kind == kind) {
                 b.zero_bytes(left, Value::i64(bytes as i64));
             }
@@ -286,8 +344,14 @@ impl Emitter<'_> {
                 continue;
             }
             let region = points::region(self.points[own].block, self.points);
-            let follows = |next: &usize| region.iter().any(|it| it.successors().contains(&self.points[*next].block));
-            self.go_to_point(b.load(Type::i32(), outcome.next), (0..heads.len()).filter(follows), &heads);
+            let follows = |next: &usize| {
+                region.iter().any(|it| it.successors().contains(&self.points[*next].block))
+            };
+            self.go_to_point(
+                b.load(Type::i32(), outcome.next),
+                (0..heads.len()).filter(follows),
+                &heads,
+            );
         }
 
         b.go_to(choose);

@@ -1,0 +1,162 @@
+//! From a CUDA source to the back end's task: Clang compiles it for the host and for each card.
+//!
+//! ```text
+//! clang, for each compute capability ─────────────┬─ gangway-backend ─ clang -x ir
+//! clang, or the steps of a source with directives ┘
+//! ```
+
+use crate::command_line::{Goal, Input};
+use crate::compile::{Source, report};
+use crate::error::{Error, Result};
+use crate::job::Task;
+use crate::session::Session;
+use gangway_abi::cuda::OLDEST_CAPABILITY;
+use std::ffi::OsString;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+/// Clang looks for no toolkit, and launches kernels as CUDA has since 9.2.
+const WITHOUT_TOOLKIT: &str = "-nocudainc -nocudalib --cuda-path=/nonexistent --no-offload-new-driver \
+    -Xclang -target-sdk-version=12.9 --cuda-feature=+ptx88 -Wno-unknown-cuda-version";
+/// What `nvcc` accepts and Clang would not. Its users also read arrays as other types.
+const AS_LENIENT_AS_NVCC: &str = "-fno-strict-aliasing -Wno-error=c++11-narrowing -Wno-error=register \
+    -Wno-error=reserved-user-defined-literal -Wno-error=non-pod-varargs -Wno-pass-failed";
+const UNOPTIMISED_BITCODE: &str = "-O2 -Xclang -disable-llvm-passes -fno-lto -c -emit-llvm";
+const PRELUDE: &str = "cuda/gangway/prelude.h";
+
+/// The flags of every step that parses a CUDA source. They go before the user's.
+pub fn flags(session: &Session, input: &Input) -> Vec<OsString> {
+    // It tells one file's static kernels from another's, and must be the same in each of its steps.
+    let mut identity = DefaultHasher::new();
+    (&input.path, fs::read(&input.path).ok(), session.line.flags().collect::<Vec<_>>())
+        .hash(&mut identity);
+    let words = WITHOUT_TOOLKIT.split_whitespace().chain(AS_LENIENT_AS_NVCC.split_whitespace());
+    let relocatable = ["-Xclang", "-fgpu-rdc", "-D__CUDACC_RDC__"]
+        .into_iter()
+        .filter(|_| session.line.is_relocatable);
+    let mut flags: Vec<OsString> = words.chain(relocatable).map(OsString::from).collect();
+    flags.push(format!("-cuid={:x}", identity.finish()).into());
+    flags
+}
+
+/// What only the step that reads the source itself may see.
+pub fn prelude(session: &Session) -> [OsString; 2] {
+    [
+        "-include".into(),
+        session.installation.file(crate::installation::INCLUDE).join(PRELUDE).into(),
+    ]
+}
+
+/// Clang writes the calls that name kernels and variables only if it has a device image to embed.
+pub fn host_flags(session: &Session) -> Result<Vec<OsString>> {
+    let image = session.scratch_file("no-image")?;
+    fs::write(&image, "none").map_err(Error::io("write", &image))?;
+    let words = ["--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang"];
+    Ok(words.into_iter().map(OsString::from).chain([image.into()]).collect())
+}
+
+fn device_command(
+    session: &Session,
+    input: &Input,
+    capability: u32,
+    output: &Path,
+) -> Result<Command> {
+    let kernels = &session.line.kernels;
+    let mut command = session.step_for(input);
+    command.args(prelude(session)).args(UNOPTIMISED_BITCODE.split_whitespace());
+    // The host's step gives the warnings for both.
+    command.args(["--cuda-device-only", "-w", &format!("--cuda-gpu-arch=sm_{capability}")]);
+    command.arg(if kernels.fma { "-ffp-contract=fast" } else { "-ffp-contract=off" });
+    if kernels.fast_math {
+        command.args(["-fgpu-flush-denormals-to-zero", "-fgpu-approx-transcendentals"]);
+    }
+    command.args(match kernels.device_debug || kernels.check {
+        true => &["-g", "--cuda-noopt-device-debug", "-fno-discard-value-names"][..],
+        false => &["-gline-directives-only"],
+    });
+    // Files then keep the names that the user gave them.
+    command.args((!kernels.debug_info).then_some("-fdebug-compilation-dir=."));
+    command.args(["-x", "cuda"]).arg(session.readable_path(input)?).arg("-o").arg(output);
+    Ok(command)
+}
+
+/// Clang's words for a launch from a kernel do not say what is missing.
+fn report_with_hints(attempt: &Output) -> Result<()> {
+    let result = report(attempt);
+    let signs = [
+        "reference to __global__ function",
+        "device-side kernel call",
+        "cudaGetParameterBuffer",
+        "cudaLaunchDevice",
+    ];
+    if signs.iter().any(|sign| memchr::memmem::find(&attempt.stderr, sign.as_bytes()).is_some()) {
+        eprintln!(
+            "gwcxx: note: Gangway does not support dynamic parallelism; launch kernels from the host"
+        );
+    }
+    result
+}
+
+impl Source<'_> {
+    fn host_bitcode(&self) -> Result<PathBuf> {
+        let Self { session, input, .. } = *self;
+        if let Some(task) = self.directives_task()? {
+            return session.run_backend(task, self.ptx_stem());
+        }
+        let bitcode = session.scratch_file("host.bc")?;
+        let mut command = session.step_for(input);
+        command.args(prelude(session)).args(host_flags(session)?).args(self.dependency_flags());
+        session.add_input(&mut command, input)?;
+        command.args(UNOPTIMISED_BITCODE.split_whitespace()).arg("-o").arg(&bitcode);
+        report_with_hints(&session.run_quietly(&mut command)?).map(|()| bitcode)
+    }
+
+    pub fn compile_cuda(&self) -> Result<()> {
+        let Self { session, input, .. } = *self;
+        let line = &session.line;
+        let mut capabilities = line.kernels.capabilities.clone();
+        capabilities.extend(capabilities.is_empty().then_some(OLDEST_CAPABILITY));
+        capabilities.truncate(if line.is_relocatable { 1 } else { usize::MAX });
+        let mut commands = Vec::new();
+        for capability in capabilities {
+            let bitcode = session.scratch_file("device.bc")?;
+            commands.push((
+                device_command(session, input, capability, &bitcode)?,
+                (capability, bitcode),
+            ));
+        }
+        let (commands, device): (Vec<_>, _) = commands.into_iter().unzip();
+        let run = |mut command: Command| {
+            command.stdin(Stdio::null()).output().map_err(Error::io("run", command.get_program()))
+        };
+        let (host, attempts) = std::thread::scope(|scope| {
+            let devices = scope.spawn(|| commands.into_iter().map(run).collect::<Result<Vec<_>>>());
+            (self.host_bitcode(), devices.join().expect("running a command does not panic"))
+        });
+        let host = host?;
+        attempts?.iter().try_for_each(report_with_hints)?;
+        let mut stem =
+            if line.wants_ptx { session.scratch_file("kernels")? } else { self.ptx_stem() }
+                .into_os_string();
+        stem.push(".cu");
+        let task = Task::Cuda { host, device, is_relocatable: line.is_relocatable };
+        let bitcode = session.run_backend(task, stem.clone().into())?;
+        if line.wants_ptx {
+            stem.push(format!(
+                ".sm_{}.ptx",
+                line.kernels.capabilities.first().unwrap_or(&OLDEST_CAPABILITY)
+            ));
+            let text = fs::read(&stem)
+                .map_err(|_| Error::Usage(format!("'{}' gives no PTX", input.path.display())))?;
+            return fs::write(self.output, text).map_err(Error::io("write", self.output));
+        }
+        match line.goal {
+            Goal::Syntax => Ok(()),
+            _ => {
+                crate::compile::optimise(session, &bitcode, &[self.goal_flag(), "-O3"], self.output)
+            }
+        }
+    }
+}
