@@ -83,6 +83,9 @@ fn generate(
     let mut silent = Vec::new();
     for region in Region::all(module) {
         let first_diagnostic = diagnostics.len();
+        if options.devices.iter().any(|kind| kind.has_own_memory()) {
+            gangway_middle::openmp::require_direct_calls(region.body);
+        }
         let analysis = Analysis::new(module, &region, &mut callees);
         checkpoint_function("prepared", analysis.function);
         let segments = segment::cut(&analysis, options.fast_math);
