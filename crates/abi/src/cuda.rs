@@ -24,9 +24,20 @@ pub const VARIABLE_COPIES: u64 = 2;
 /// The alignment of a launch's packed arguments, and of shared memory.
 pub const ALIGNMENT: u64 = 256;
 
+/// What a CUDA kernel's entries get in place of a [`ThreadIds`].
+#[repr(C)]
+#[derive(Debug, Clone, Copy)]
+pub struct Ids {
+    pub place: ThreadIds,
+    /// The launch's own shared memory, which follows the kernel's.
+    pub dynamic_shared: *mut u8,
+    /// The number of the device, which chooses the copy of a variable.
+    pub device: u32,
+}
+
 /// Runs all the threads of a block. It needs x86-64 v3, and ignores [`ThreadIds::thread`].
 pub type BlockEntry =
-    unsafe extern "C" fn(arguments: *const u64, block: *const ThreadIds, storage: *mut u8);
+    unsafe extern "C" fn(arguments: *const u64, block: *const Ids, storage: *mut u8);
 
 #[repr(C)]
 #[derive(Debug)]

@@ -53,7 +53,7 @@ pub const EMULATOR_BARRIER: &str = "__gangway_emulator_barrier";
 pub const EMULATOR_SHUFFLE: &str = "__gangway_emulator_shuffle";
 /// `void (void)`: ends the program as a faulting kernel does, naming the region.
 pub const EMULATOR_TRAP: &str = "__gangway_emulator_trap";
-/// `const ThreadIds *(void)`: those of the calling thread.
+/// `const cuda::Ids *(void)`: those of the calling thread.
 pub const EMULATOR_IDS: &str = "__gangway_emulator_ids";
 /// `uint32_t (uint32_t vote)`: a barrier that returns the sum of the votes, each 0 or 1.
 pub const EMULATOR_COUNT: &str = "__gangway_emulator_count";

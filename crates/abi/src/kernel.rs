@@ -45,10 +45,6 @@ pub struct ThreadIds {
     pub grid_size: [u32; 3],
     /// The block's [`Kernel::shared_bytes`] of shared memory, aligned to 16.
     pub shared: *mut u8,
-    /// A CUDA launch's own shared memory, which follows the kernel's.
-    pub dynamic_shared: *mut u8,
-    /// The number of the device, which chooses the copy of a CUDA variable.
-    pub device: u32,
 }
 
 /// How a kernel's loops lie on the GPU's threads. Kernels stride over their loops, so any grid

@@ -16,13 +16,14 @@ mod generated;
 mod openacc;
 mod openmp;
 
+use crate::check;
 use crate::devices::emulator::{fault, threads};
 use crate::error::Place;
 use crate::events::callbacks::{self, Callback};
 use cuda::launch::{Attributes, Dim3};
 use cuda::{Code, Out, copy, launch, memory, streams};
-use gangway_abi::cuda::Object;
-use gangway_abi::{Kernel, Launch, Module, Operand, Product, Site, ThreadIds};
+use gangway_abi::cuda::{Ids, Object};
+use gangway_abi::{Kernel, Launch, Module, Operand, Product, Site};
 pub use generated::Handle;
 use openacc::{data, device, queues};
 use std::ffi::{c_char, c_int, c_uint};
@@ -245,7 +246,7 @@ exports! {
          from_extents: *const usize, to_number: c_int, from_number: c_int, count: c_int,
          objects: *const usize) -> c_int;
 
-    __gangway_emulator_ids = threads::ids, () -> *const ThreadIds;
+    __gangway_emulator_ids = threads::ids, () -> *const Ids;
     __gangway_emulator_count = threads::count, (vote: u32) -> u32;
     __gangway_emulator_ballot = threads::ballot, (mask: u32, vote: u32) -> u32;
     __gangway_emulator_converge = threads::converge, (site: u32) -> u32;
@@ -387,4 +388,12 @@ exports! {
     cudaMemset2DAsync = copy::memset_2d_async,
         (start: usize, pitch: usize, value: c_int, width: usize,
          height: usize, stream: usize) -> Code;
+    __gangway_check_start = check::start, (functions: *const usize, count: usize);
+    __gangway_check_read = check::read,
+        (probe: check::Probe, address: usize, value: u64, subscripts: usize);
+    __gangway_check_write = check::write,
+        (probe: check::Probe, address: usize, value: u64, subscripts: usize);
+    __gangway_check_event = check::event,
+        (probe: check::Probe, address: usize, value: usize) -> usize;
+    __gangway_runs_in_order = generated::runs_in_order, (construct: Handle) -> i64;
 }

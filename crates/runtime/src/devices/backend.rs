@@ -47,7 +47,9 @@ pub struct Marker(pub usize);
 /// An operation that fails ends the program, naming the kernel at fault if there is one.
 pub trait Backend: Send + Sync {
     fn card(&self) -> Card;
-    fn cuda(&self) -> &dyn Cuda;
+    fn cuda(&self) -> &dyn Cuda {
+        fail!(Place::Nowhere, "this device does not run CUDA")
+    }
     /// Makes this the device of the calling thread in the vendor's driver.
     fn enter(&self) {}
 

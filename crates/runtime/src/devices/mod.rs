@@ -107,6 +107,9 @@ pub fn start(id: DeviceId) -> Result<Device, String> {
     }
     let backend: Box<dyn backend::Backend> = match id.kind {
         DeviceKind::Nvidia => Box::new(nvidia::Gpu::open(id.number)?),
+        _ if crate::check::is_on() => {
+            Box::new(crate::check::Device::new(id, Box::new(emulator::Emulator::new(id))))
+        }
         _ => Box::new(emulator::Emulator::new(id)),
     };
     let accelerator = Box::leak(Box::new(Accelerator::new(id, backend)));

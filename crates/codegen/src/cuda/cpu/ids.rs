@@ -1,7 +1,8 @@
 //! What a thread knows of itself. Until a form is made, these are calls of two pure functions.
 
 use crate::cuda::device::uses;
-use gangway_abi::{ThreadIds, entry};
+use gangway_abi::cuda::Ids;
+use gangway_abi::entry;
 use gangway_llvm::{Builder, Module, Type, Value};
 use std::mem::offset_of;
 
@@ -67,24 +68,24 @@ pub fn differs_by_thread(instruction: Value) -> bool {
     matches!(asked(instruction), Some(THREAD..=2 | THREAD_NUMBER))
 }
 
-/// Reads an id from a [`ThreadIds`].
+/// Reads an id from an [`Ids`].
 pub fn read(b: &Builder, ids: Value, which: i64) -> Value {
     let word = |offset| b.load(Type::i32(), b.field(ids, offset));
     match which {
-        DEVICE => word(offset_of!(ThreadIds, device)),
+        DEVICE => word(offset_of!(Ids, device)),
         THREAD_NUMBER => {
             let inward = |outer, axis| {
                 b.add(b.mul(outer, read(b, ids, BLOCK_SIZE + axis)), read(b, ids, THREAD + axis))
             };
             [1, 0].into_iter().fold(read(b, ids, THREAD + 2), inward)
         }
-        _ => word(offset_of!(ThreadIds, thread) + 4 * which as usize),
+        _ => word(offset_of!(Ids, place.thread) + 4 * which as usize),
     }
 }
 
-/// The answer to a question, from a [`ThreadIds`].
+/// The answer to a question, from an [`Ids`].
 pub fn answer(b: &Builder, ids: Value, question: Value) -> Value {
-    let fields = [offset_of!(ThreadIds, shared), offset_of!(ThreadIds, dynamic_shared)];
+    let fields = [offset_of!(Ids, place.shared), offset_of!(Ids, dynamic_shared)];
     let which = question.operand(0);
     match (is_shared_memory(question), which.as_int()) {
         (false, Some(which)) => read(b, ids, which),

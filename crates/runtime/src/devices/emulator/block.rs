@@ -9,7 +9,7 @@ use crate::devices::geometry::Geometry;
 use crate::devices::{Call, DeviceId};
 use crate::host::{self, Buffer};
 use crate::modules;
-use gangway_abi::cuda::BlockEntry;
+use gangway_abi::cuda::{BlockEntry, Ids};
 use gangway_abi::{DeviceKind, EmulatorEntry, Kernel, ThreadIds, kernel_flags};
 use std::cell::Cell;
 use std::sync::Arc;
@@ -173,11 +173,11 @@ impl Grid {
         }
         let threads = (0..self.threads() as u32).map(|number| {
             let thread = [number % width, number / width % height, number / width / height];
-            let ids = ThreadIds { thread, ..ids };
+            let ids = Ids { place: ThreadIds { thread, ..place }, ..ids };
             move || {
                 threads::adopt(&ids);
                 // SAFETY: the compiler made this entry for these arguments, which outlive the block.
-                unsafe { entry(arguments, &ids) }
+                unsafe { entry(arguments, (&raw const ids).cast()) }
             }
         });
         if self.cooperates {

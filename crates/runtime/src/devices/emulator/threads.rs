@@ -7,7 +7,7 @@ use super::{POISON, running_place};
 use crate::lock;
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
-use gangway_abi::ThreadIds;
+use gangway_abi::cuda::Ids;
 use std::cell::Cell;
 use std::sync::Mutex;
 
@@ -52,7 +52,7 @@ static SPARE_STACKS: Mutex<Vec<SpareStack>> = Mutex::new(Vec::new());
 thread_local! {
     /// That of the coroutine that is running, or null.
     static YIELDER: Cell<*const Yielder<u32, State>> = const { Cell::new(std::ptr::null()) };
-    static IDS: Cell<*const ThreadIds> = const { Cell::new(std::ptr::null()) };
+    static IDS: Cell<*const Ids> = const { Cell::new(std::ptr::null()) };
 }
 
 fn take_stacks(count: usize) -> impl Iterator<Item = DefaultStack> {
@@ -189,7 +189,7 @@ fn meet(state: State) -> u32 {
 }
 
 /// Called as a thread starts. Its ids last until it returns.
-pub(super) fn adopt(ids: &ThreadIds) {
+pub(super) fn adopt(ids: &Ids) {
     IDS.set(ids);
 }
 
@@ -198,7 +198,7 @@ pub(super) fn abandon() {
     YIELDER.set(std::ptr::null());
 }
 
-pub fn ids() -> *const ThreadIds {
+pub fn ids() -> *const Ids {
     IDS.get()
 }
 
