@@ -6,6 +6,7 @@ use super::trace;
 use crate::analysis::location_of;
 use gangway_directives::diagnostic::Diagnostic;
 use gangway_directives::fortran_marker::BEGIN;
+use gangway_directives::unit::Unit;
 use gangway_llvm::{Builder, Function, Module, Value};
 use std::collections::HashSet;
 
@@ -14,7 +15,16 @@ const HAS_DIRECTIVES: &str = "gangway.directives";
 /// Deeper calls are taken for recursion.
 const MOST_DEPTH: usize = 8;
 
-pub fn protect_directives(module: &Module) {
+pub fn protect_directives(module: &Module, unit: &Unit) {
+    // A region calls another procedure in the place of one of these.
+    let is_bound = |function: &Function| {
+        unit.routines.iter().any(|it| it.bind.is_some() && it.name == function.source_name())
+    };
+    module
+        .functions()
+        .into_iter()
+        .filter(is_bound)
+        .for_each(|it| it.set_property(HAS_DIRECTIVES, "yes"));
     for begin in super::calls_of(module, BEGIN) {
         begin.block().function().set_property(HAS_DIRECTIVES, "yes");
     }

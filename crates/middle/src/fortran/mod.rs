@@ -60,7 +60,7 @@ pub fn normalise(module: &Module, unit: &Unit, diagnostics: &mut Vec<Diagnostic>
         module.declare(GROW_STACK, Type::function(Type::void(), &[])),
         DECLARE_PRIORITY,
     );
-    internal::protect_directives(module);
+    internal::protect_directives(module, unit);
     openmp::use_c_names(module);
     openmp::state_requirements(module, unit);
     let mut rebuilt = HashSet::new();

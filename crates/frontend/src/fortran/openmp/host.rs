@@ -25,7 +25,7 @@ fn without_clauses(mut rest: &str, dropped: &[&str]) -> String {
 
 fn respell(directive: &str) -> String {
     let name = openmp::name_of(directive.trim_start_matches("end ")).unwrap_or_default();
-    let result = without_clauses(directive, &HINTS);
+    let result = without_clauses(directive, &HINTS).replace("reduction(-", "reduction(+");
     match name.ends_with("taskloop simd")
         && !directive.contains("linear")
         && !directive.contains("simd:")

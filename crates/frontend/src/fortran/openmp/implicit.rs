@@ -81,8 +81,10 @@ impl Rewriter<'_> {
         let rules = directive.clauses.default_maps;
         for Unnamed { variable, symbol, is_resident } in self.unnamed(at, scope, last, directive) {
             let category = category(&symbol);
-            let is_shared_scalar =
-                symbol.rank() == 0 && (symbol.is_dynamic() || symbol.has("target"));
+            let is_shared_scalar = symbol.rank() == 0
+                && (symbol.is_dynamic()
+                    || symbol.has("target")
+                    || symbol.type_text.starts_with("character"));
             let is_mapped = (is_shared_scalar && !self.is_record(scope, &variable.text))
                 || self.has_mapper(scope, &variable.text);
             let movement = match rules.of(category) {
@@ -105,6 +107,9 @@ impl Rewriter<'_> {
                 Implicit::Usual if is_mapped => Movement::both_ways(),
                 Implicit::Usual => continue,
             };
+            // The actual argument may be a constant.
+            let to_host = movement.to_host && (symbol.has("pointer") || !symbol.has("intent(in)"));
+            let movement = Movement { to_host, ..movement };
             directive.clauses.maps.push(Map::new(variable, movement));
         }
     }

@@ -7,7 +7,7 @@ use gangway_directives::openmp::Map;
 use gangway_directives::unit::Movement;
 use std::collections::BTreeMap;
 
-/// Regions get smaller members by value, wherever they are.
+/// Regions get smaller members by value if they can, so only those that touch an array are covered.
 const LARGEST_SCALAR: usize = 8;
 
 /// The outermost object that a member lies in.
@@ -46,10 +46,15 @@ pub fn covers<'a>(
     device: &str,
 ) -> Vec<Map> {
     let mut families: BTreeMap<String, Vec<&Map>> = BTreeMap::new();
-    for map in
-        maps.filter(|it| !it.movement.must_be_present && !may_have_effects(&it.variable.text))
-    {
-        if let Some(parent) = parent(&map.variable.base.text) {
+    let maps: Vec<_> = maps
+        .filter(|it| !it.movement.must_be_present && !may_have_effects(&it.variable.text))
+        .collect();
+    // A bare name may be a member too, which its address shows.
+    let has_this = maps.iter().any(|map| map.variable.root() == "this");
+    for map in maps {
+        let own =
+            || has_this.then(|| "(*(this))".to_owned()).filter(|_| map.variable.text != "this");
+        if let Some(parent) = parent(&map.variable.base.text).or_else(own) {
             families.entry(parent).or_default().push(map);
         }
     }
@@ -57,12 +62,19 @@ pub fn covers<'a>(
     for (parent, members) in families.into_iter().filter(|(_, members)| members.len() > 1) {
         let name = format!("{device}_cover{}", covers.len());
         writer.write(&format!("char *{name} = 0, *{name}_end = 0; int {name}_count = 0; "));
-        for member in &members {
+        let is_array = format!("__gangway_end - __gangway_start > {LARGEST_SCALAR}");
+        let touches = format!(
+            "!({is_array}) && {name}_count && __gangway_start < {name}_end + {LARGEST_SCALAR} \
+             && __gangway_end + {LARGEST_SCALAR} > {name}"
+        );
+        for (counts, member) in
+            [is_array, touches].iter().flat_map(|it| members.iter().map(move |own| (it, own)))
+        {
             let (start, end) = bounds(writer, &member.variable);
             writer.write(&format!(
                 "if ({device}) {{ char *__gangway_start = {start}, *__gangway_end = {end}; \
                  if ((unsigned long)__gangway_start - (unsigned long)__builtin_addressof({parent}) < sizeof {parent} \
-                 && __gangway_end - __gangway_start > {LARGEST_SCALAR}) {{ \
+                 && {counts}) {{ \
                  if (!{name}_count++ || __gangway_start < {name}) {name} = __gangway_start; \
                  if (__gangway_end > {name}_end) {name}_end = __gangway_end; }} }} "
             ));
