@@ -157,15 +157,8 @@ impl Grid {
         let (row, x) = (index / u64::from(grid[0]), (index % u64::from(grid[0])) as u32);
         let block = [x, row as u32 % grid[1], row as u32 / grid[1]];
         let (thread, dynamic_shared) = ([0; 3], shared.wrapping_add(self.static_shared_bytes));
-        let ids = ThreadIds {
-            thread,
-            block,
-            block_size,
-            grid_size: grid,
-            shared,
-            dynamic_shared,
-            device,
-        };
+        let place = ThreadIds { thread, block, block_size, grid_size: grid, shared };
+        let ids = Ids { place, dynamic_shared, device };
         let arguments = self.arguments.start() as *const u64;
         if let Some((entry, _)) = self.block_entry {
             // SAFETY: the compiler made this entry for these arguments and this much storage.
