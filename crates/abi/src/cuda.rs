@@ -76,6 +76,8 @@ pub struct Function {
     pub block: Option<BlockEntry>,
     /// What `block` needs for its threads' values.
     pub storage_bytes: u64,
+    /// Not zero if `block` stands in for warp functions too.
+    pub has_warp_functions: u64,
     pub parameters: *const Parameter,
     pub parameter_count: u64,
     /// If not null, why only a GPU can run it.

@@ -54,7 +54,9 @@ pub fn host_flags(session: &Session) -> Result<Vec<OsString>> {
     let image = session.scratch_file("no-image")?;
     fs::write(&image, "none").map_err(Error::io("write", &image))?;
     let words = ["--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang"];
-    Ok(words.into_iter().map(OsString::from).chain([image.into()]).collect())
+    // For preprocessed text, Clang would leave out the device's builtins.
+    let builtins = ["-Xclang", "-aux-triple", "-Xclang", "nvptx64-nvidia-cuda"];
+    Ok(builtins.into_iter().chain(words).map(OsString::from).chain([image.into()]).collect())
 }
 
 fn device_command(
@@ -87,7 +89,7 @@ fn report_with_hints(attempt: &Output) -> Result<()> {
     let result = report(attempt);
     let signs = [
         "reference to __global__ function",
-        "device-side kernel call",
+        "kernel launch from __device__",
         "cudaGetParameterBuffer",
         "cudaLaunchDevice",
     ];

@@ -17,6 +17,9 @@
 #include <climits>
 #include <cmath>
 #include <cstdlib>
+#if __cplusplus >= 201103L
+#include <initializer_list>
+#endif
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -38,6 +38,7 @@ fn function(module: &Module, owner: Value, kernel: &Kernel, forms: &KernelForms)
         record.define(module, owner),
         forms.block.map_or(Value::null(), |(entry, _)| *entry),
         Value::i64(forms.block.map_or(0, |(_, bytes)| bytes as i64)),
+        Value::i64(forms.has_warp_functions.into()),
         parameters,
         parameter_count,
         forms.obstacle.as_ref().map_or(Value::null(), |text| module.string(text)),

@@ -37,6 +37,7 @@ pub struct KernelForms {
     pub parameters: Vec<Parameter>,
     pub shared_bytes: u64,
     pub cooperates: bool,
+    pub has_warp_functions: bool,
     /// Why only a GPU can run it.
     pub obstacle: Option<String>,
 }
@@ -153,7 +154,6 @@ fn add_forms(
         module.run_passes("thinlto-pre-link<O3>");
     }
     forms.variables = variables;
-    let has_blocks = options.devices.iter().any(|kind| !kind.has_own_memory());
     thread::mark_waits(module);
     let described = kernels.iter().zip(&program.kernels).zip(shared_bytes);
     for (((kernel, about), shared_bytes), forms) in described.zip(&mut forms.kernels) {
@@ -164,7 +164,7 @@ fn add_forms(
         forms.cooperates = executed(module, *kernel).into_iter().any(ids::meets_others);
         thread::find_followed_pointers(*kernel, &mut forms.parameters);
         forms.thread = Some(thread::entry(module, *kernel, &forms.parameters));
-        if has_blocks {
+        if !options.check {
             let made = match options.device_debug {
                 true => Err("-G is for stepping through it".to_owned()),
                 false => block::entry(module, *kernel, &forms.parameters),
@@ -174,7 +174,10 @@ fn add_forms(
                 Err(reason) => format!("a block's threads run one by one, because {reason}"),
             };
             let remark = format!("kernel '{}' on multicore: {how}", about.source_name);
-            diagnostics.push(Diagnostic::remark(&about.location, remark));
+            if options.devices.contains(&DeviceKind::Multicore) {
+                diagnostics.push(Diagnostic::remark(&about.location, remark));
+            }
+            forms.has_warp_functions = made.as_ref().is_ok_and(|made| made.has_warp_functions);
             forms.block = made.ok().map(|made| (made.entry, made.storage_bytes));
         }
     }

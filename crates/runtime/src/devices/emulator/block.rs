@@ -17,6 +17,8 @@ use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 
 /// Each stack takes two of the process's 65530 memory mappings.
 const MOST_STACKS: usize = 16384;
+/// A larger launch of a kernel that cannot tell warps apart runs as it does on `multicore`.
+const MOST_EMULATED_THREADS: u64 = 1 << 16;
 /// On `multicore` a core takes about this many runs of neighbouring blocks.
 const TURNS_PER_CORE: u64 = 32;
 
@@ -89,7 +91,11 @@ impl Grid {
                 host::write(packed, (pointer | fault::OUT_OF_REACH) as u64, host::POINTER_BYTES);
             }
         }
-        let block_entry = function.block.filter(|_| !id.kind.has_own_memory() && cpu::level() > 0);
+        let threads =
+            grid.iter().chain(&block).fold(1u64, |all, size| all.saturating_mul((*size).into()));
+        let needs_no_warps = !id.kind.has_own_memory()
+            || (function.has_warp_functions == 0 && threads > MOST_EMULATED_THREADS);
+        let block_entry = function.block.filter(|_| needs_no_warps && cpu::level() > 0);
         Some(Self {
             block_entry: block_entry.map(|entry| (entry, function.storage_bytes as usize)),
             grid,

@@ -26,6 +26,7 @@ pub struct Made {
     /// A [`gangway_abi::cuda::BlockEntry`].
     pub entry: Function,
     pub storage_bytes: u64,
+    pub has_warp_functions: bool,
     /// For `-Minfo`.
     pub description: String,
 }
@@ -234,6 +235,7 @@ fn make(
     Some(Made {
         entry: function,
         storage_bytes: storage.bytes,
+        has_warp_functions: points.iter().any(|it| matches!(it.kind, Kind::Shuffle | Kind::Ballot)),
         description: describe(&points, &lines),
     })
 }
