@@ -164,6 +164,16 @@ impl Rewriter<'_> {
         around.find(is_target).is_some_and(|line| line < first)
     }
 
+    /// Whether a statement may leave a loop other than by its end, or be reached from outside it.
+    pub fn may_leave(&self, at: usize, whole: RangeInclusive<usize>) -> bool {
+        let action = text::action(&self.lines[at].squeezed);
+        let named = ["exit", "cycle"].iter().find_map(|it| action.strip_prefix(it));
+        let jumps = action.starts_with("return")
+            || !targets(action).is_empty()
+            || named.is_some_and(|it| self.leaves(at, it, *whole.start()));
+        self.lines[at].label.is_some() || (jumps && text::assigned(action).is_none())
+    }
+
     pub fn check_jumps(&mut self, scope: ScopeId, name: &str, covered: RangeInclusive<usize>) {
         let unit = self.symbols.unit_of(scope);
         let labels: Vec<_> =

@@ -48,19 +48,19 @@ fn read_header(control: &str) -> Option<Header<'_>> {
 
 impl Rewriter<'_> {
     pub fn concurrent_without_directive(&mut self, at: usize, scope: ScopeId) {
-        if !Do::read(&self.lines[at].squeezed).is_some_and(|found| found.is_concurrent()) {
-            return;
-        }
+        let is_concurrent = Do::read(&self.lines[at].squeezed).is_some_and(|it| it.is_concurrent());
         let unit = self.symbols.unit_of(scope);
         // A device may be what calls it.
         let may_be_on_device = self.symbols.outward(unit).any(|it| {
             let scope = &self.symbols.scopes[it];
             scope.kind == ScopeKind::Procedure && (scope.is_pure || self.routines.contains_key(&it))
         });
-        if self.compute().is_some() {
-            self.concurrent(at, at, scope, "loop");
-        } else if self.options.offloads_concurrent && !may_be_on_device {
-            self.concurrent(at, at, scope, "parallel loop");
+        let offloads = self.options.offloads_concurrent && !may_be_on_device;
+        match (is_concurrent, self.compute().is_some()) {
+            (true, true) => self.concurrent(at, at, scope, "loop"),
+            (true, false) if offloads => self.concurrent(at, at, scope, "parallel loop"),
+            (false, false) if offloads => self.keep_arrays_on_device(at, scope),
+            _ => {}
         }
     }
 

@@ -11,6 +11,7 @@ mod lines;
 mod markers;
 mod messages;
 mod openmp;
+mod residence;
 mod structure;
 mod symbols;
 mod text;

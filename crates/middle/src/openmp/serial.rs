@@ -20,7 +20,7 @@ const WITHOUT_EFFECT: &str = "__kmpc_barrier __kmpc_for_static_fini __kmpc_push_
     __kmpc_end_reduce_nowait __kmpc_copyprivate __kmpc_taskgroup __kmpc_end_taskgroup \
     __kmpc_omp_taskwait __kmpc_omp_taskwait_deps_51 __kmpc_omp_taskyield __kmpc_ordered \
     __kmpc_end_ordered __kmpc_omp_task_begin_if0 __kmpc_omp_task_complete_if0 \
-    __kmpc_omp_reg_task_with_affinity __kmpc_dispatch_deinit \
+    __kmpc_omp_reg_task_with_affinity __kmpc_dispatch_deinit __kmpc_task_reduction_modifier_fini \
     omp_set_num_threads omp_set_dynamic omp_set_nested omp_set_schedule omp_init_lock \
     omp_set_max_active_levels omp_destroy_lock omp_unset_lock omp_init_nest_lock \
     omp_destroy_nest_lock omp_unset_nest_lock";
@@ -71,6 +71,15 @@ fn replacement(b: &Builder, call: Value, name: &str) -> Option<Value> {
         _ if is_listed(WITHOUT_EFFECT, name) || is_listed(ALWAYS_ZERO, name) => zero,
         _ if is_listed(ALWAYS_ONE, name) => one,
         ("__kmpc_reduce" | "__kmpc_reduce_nowait", _) => one,
+        // Tasks that run one at a time reduce into the variable itself.
+        ("__kmpc_taskred_init" | "__kmpc_taskred_modifier_init", _) => Value::null(),
+        ("__kmpc_task_reduction_get_th_data", &[_, _, variable]) => variable,
+        ("omp_calloc", &[count, each, _]) => {
+            let bytes = b.mul(count, each);
+            let memory = allocate(bytes);
+            b.zero_bytes(memory, b.select(b.is_nonzero(memory), bytes, Value::i64(0)));
+            memory
+        }
         ("__kmpc_masked", &[_, _, filter]) => b.equal(filter, zero),
         ("__kmpc_flush", _) => {
             b.fence();
