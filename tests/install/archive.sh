@@ -17,7 +17,7 @@ cp "$archive" root/archive.tar.gz
 unshare --net --mount --pid --fork --mount-proc="$PWD/root/proc" \
   chroot --userspec=4242:4242 root env -i HOME='/home/a user' PATH=/usr/bin bash -c "
     cd && tar -xf /archive.tar.gz && PATH=\$(echo ~/gangway-*/bin):\$PATH || exit
-    $three_projects
+    $four_projects
     gangway doctor" >out
-equal "$(grep -c 'is 500000500000' out)" 3
+equal "$(grep -c 'is 500000500000' out)" 4
 rm -r root

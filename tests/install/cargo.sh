@@ -14,5 +14,5 @@ rm -rf clone built "$checkout" "${checkout/\/checkouts\//\/db\/}"
 
 installed/bin/gwcc -acc "$SUPPORT/sum.c"
 equal "$(./a.out)" 4950
-PATH=$PWD/installed/bin:$PATH bash -c "$three_projects" >out
-equal "$(grep -c 'is 500000500000' out)" 3
+PATH=$PWD/installed/bin:$PATH bash -c "$four_projects" >out
+equal "$(grep -c 'is 500000500000' out)" 4

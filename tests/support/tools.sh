@@ -136,7 +136,18 @@ END
   eventually sh -c 'sinfo --noheader --partition=gpu --format=%T | grep -x idle'
 }
 
-# Commands that print `is 500000500000` three times.
-three_projects='for language in c c++ fortran; do
+# editor_accepts COUNT: the commands that the build has written for an editor.
+editor_accepts() {
+  python3 - "$1" <<'END'
+import json, subprocess, sys
+entries = json.load(open("build/compile_commands.json"))
+assert len(entries) == int(sys.argv[1])
+for entry in entries:
+    subprocess.run(entry["arguments"] + ["-fsyntax-only", "-Werror", "-Qunused-arguments"], cwd=entry["directory"], check=True)
+END
+}
+
+# Commands that print `is 500000500000` four times.
+four_projects='for language in c c++ fortran cuda; do
   gangway new "$language" --lang "$language" && (cd "$language" && gangway run) || exit
 done'

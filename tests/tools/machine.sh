@@ -12,6 +12,7 @@ python3 -c 'import json; assert json.load(open("out"))["devices"][0]["memory_byt
 
 exits 0 gangway doctor
 has out '^ok +gwfc'
+has out '^ok +CUDA'
 for part in multicore host emulator MPI; do has out "^ok +$part +ran a kernel"; done
 
 echo 'int cuInit(unsigned flags) { return 803; }

@@ -1,4 +1,4 @@
-. "$SUPPORT/tools.sh"
+. "$SUPPORT/profiles.sh"
 offline
 cp "$CHECKOUT/examples/mpi-jacobi/"{gangway.toml,jacobi.c} .
 
@@ -14,6 +14,14 @@ equal "$(mpirun -n 2 ./wrapped 63 40)" "$expected"
 for ranks in 1 2 4; do
   equal "$(gangway run --config small --device emulator --ranks $ranks)" "$expected"
 done
+
+# Each rank has its own recording, and the report adds them up.
+exits 0 gangway run --config small --device emulator --ranks 4 --profile
+holds results/profile-1/profile.json <<'END'
+assert [each['rank'] for each in it['processes']] == [0, 1, 2, 3]
+assert [each['devices'][0]['number'] for each in it['processes']] == [0, 1, 0, 1]
+assert [each['launches'] for each in it['regions']] == [160, 160]
+END
 
 cat >share.c <<'END'
 #include <mpi.h>

@@ -3,8 +3,6 @@ sum='The sum of 1 to 1000000 is 500000500000'
 
 gangway new plus --lang c++
 equal "$(cd plus/src && gangway run --device emulator)" "$sum"
-refused 'CUDA is not supported' gangway new cu --lang cuda
-absent cu
 refused 'not empty' gangway new plus
 refused 'no gangway.toml' gangway run
 
@@ -30,14 +28,7 @@ touch 'src/a $b.h'
 exits 0 gangway build --verbose
 has messages "gwcc .* -c 'src/a .b.c'"
 
-# An editor's Clang accepts the commands as they are.
-python3 - <<'END'
-import json, subprocess
-entries = json.load(open("build/compile_commands.json"))
-assert len(entries) == 2
-for entry in entries:
-    subprocess.run(entry["arguments"] + ["-fsyntax-only", "-Werror", "-Qunused-arguments"], cwd=entry["directory"], check=True)
-END
+editor_accepts 2
 
 printf 'break main\nrun\nprint argc\n' | gangway run --gdb >out
 has out 'main .* at src/main.c:'
@@ -71,7 +62,6 @@ exits 7 gangway run obedient.c -- exit 7
 equal "$(gangway run obedient.c --threads 3 -e 'A=b c' -- shell 'echo $OMP_NUM_THREADS $A')" '3 b c'
 refused 'arguments go after' gangway run obedient.c 100
 refused 'cannot read missing.c' gangway run missing.c
-refused 'CUDA is not supported' gangway run kernel.cu
 
 source <(gangway completions bash)
 has <(complete -p gangway) _gangway

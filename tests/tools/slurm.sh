@@ -68,6 +68,13 @@ eventually sh -c '[ -z "$(squeue --noheader)" ]'
 cp -r "$CHECKOUT/examples/mpi-jacobi/"{gangway.toml,jacobi.c} .
 exits 0 gangway run --config small --on cluster --device emulator
 expected=$(grep sweeps out)
-gangway submit --config small --on cluster --device emulator --ranks 4
+gangway submit --config small --on cluster --device emulator --ranks 4 --profile
 exits 0 gangway logs --follow
 equal "$(grep sweeps out)" "$expected"
+has messages '^rank 3 '
+has results/profile-1/profile.html '"rank 3"'
+gangway submit --config small --device emulator --profile
+exits 0 gangway logs --follow
+has results/profile-2/profile.json '"rank 1"'
+exits 0 gangway logs
+absent results/profile-3

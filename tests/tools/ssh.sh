@@ -29,6 +29,10 @@ exits 0 gangway run --on behind --verbose
 lacks messages '-gpu=cc'
 has out 'is 500000500000'
 absent results
+exits 0 gangway run --on lab --profile
+has messages '^src/main.c:[0-9]+ +main +1 '
+has results/profile-1/profile.html 'sum \+= x'
+equal "$(ls results)" profile-1
 printf 'break main\nrun\nlist\n' | gangway run --on lab --gdb >out
 has out 'malloc\(n'
 cd ..

@@ -100,3 +100,24 @@ fn demo() -> Result<()> {
     println!("$ ./jacobi");
     process::run(&mut Command::new(program))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_commands_in_the_docs_are_accepted() {
+        let mut pages = files::entries(&files::checkout().join("docs")).unwrap();
+        pages.extend(["README.md", "benches/README.md"].map(|it| files::checkout().join(it)));
+        let texts = pages.iter().filter_map(|page| std::fs::read_to_string(page).ok());
+        let all = texts.collect::<String>().replace(['[', ']'], "");
+        let rests = all.split("cargo xtask ").skip(1);
+        let commands: Vec<_> =
+            rests.filter_map(|it| it.split(['`', '#', '&', '\n']).next()).collect();
+        assert!(commands.len() > 20);
+        for command in commands {
+            let words = ["xtask"].into_iter().chain(command.split_whitespace());
+            assert!(Task::try_parse_from(words).is_ok(), "cargo xtask {command}");
+        }
+    }
+}

@@ -14,6 +14,9 @@ pub const VERSION: u64 = 1;
 /// `void (int64_t directive)`, straight before `BEGIN`: one of [`directive`].
 pub const ANNOUNCE: &str = "__gangway_announce";
 
+/// `void (const Site *, const char *variable)`, straight before one of CUDA's copies.
+pub const LOCATE: &str = "__gangway_locate";
+
 /// The values of `acc_construct_t` that reach the runtime.
 pub mod directive {
     pub const PARALLEL: i32 = 0;
@@ -97,7 +100,7 @@ pub mod activity {
     pub const UPLOAD: u64 = 2;
     pub const DOWNLOAD: u64 = 3;
     pub const WAIT: u64 = 4;
-    /// Starting a device.
+    /// Starting a device, or loading code on it.
     pub const START: u64 = 5;
 }
 

@@ -178,13 +178,15 @@ impl Doctor {
         );
         for (language, name, source, packages) in [
             (Language::Cxx, "main.cpp", include_str!("../templates/main.cpp"), "g++"),
+            (Language::Cuda, "main.cu", include_str!("../templates/main.cu"), "g++"),
             (Language::Fortran, "main.f90", fortran, "flang-22 libflang-22-dev"),
         ] {
             let program =
                 self.compile(toolchain, language, name, source, &["--device=multicore".to_owned()]);
             let ran = program.and_then(|program| run(&[], &program, "multicore", 0));
             let ran = ran.map(|()| "built a program that runs".to_owned());
-            self.judge(language.compiler(), ran, &format!("sudo apt-get install {packages}"))?;
+            let part = if language == Language::Cuda { "CUDA" } else { language.compiler() };
+            self.judge(part, ran, &format!("sudo apt-get install {packages}"))?;
         }
         Ok(true)
     }

@@ -8,7 +8,12 @@ use anyhow::Result;
 use gangway_driver::installation;
 use std::path::Path;
 
-const OWN_FLAGS: [&str; 12] = [
+const OWN_FLAGS: [&str; 17] = [
+    "--check",
+    "-rdc",
+    "-G",
+    "-lineinfo",
+    "--use_fast_math",
     "-acc",
     "-fopenacc",
     "-ta=",
@@ -46,6 +51,12 @@ pub fn entry(
         } else {
             format!("-isystem{include}/no-openmp")
         });
+        if source.language == Language::Cuda {
+            let clang = ["-xcuda", "--cuda-host-only", "-nocudainc", "-nocudalib", "-Xclang"];
+            words.extend(clang.into_iter().chain(["-target-sdk-version=12.9"]).map(str::to_owned));
+            words.push(format!("-isystem{include}/cuda"));
+            words.push(format!("-include{include}/cuda/gangway/prelude.h"));
+        }
         if has(&["-acc", "-fopenacc", "-ta"]) {
             words.push("-D_OPENACC=202211".to_owned());
         }

@@ -153,7 +153,7 @@ impl<'a> Planner<'a> {
         }
         flags.extend(options.check.then(|| "--check".to_owned()));
         let mut mpi = Vec::new();
-        for language in [Language::Fortran, Language::Cxx, Language::C] {
+        for language in [Language::Fortran, Language::Cxx, Language::Cuda, Language::C] {
             if settings.mpi && project.sources.iter().any(|source| source.language == language) {
                 mpi.push((language, mpi::Flags::of(language)?));
             }
@@ -174,7 +174,8 @@ impl<'a> Planner<'a> {
         let mut flags = self.flags.clone();
         flags.extend(words(match language {
             Language::C => &settings.c_flags,
-            Language::Cxx | Language::Cuda => &settings.cxx_flags,
+            Language::Cxx => &settings.cxx_flags,
+            Language::Cuda => &settings.cuda_flags,
             Language::Fortran => &settings.fortran_flags,
         }));
         if language == Language::Fortran {
@@ -262,7 +263,9 @@ impl<'a> Planner<'a> {
     }
 
     fn link_step(&self, compile_steps: &[Step], destination_flags: &[String]) -> Result<Step> {
-        let language = [Language::Fortran, Language::Cxx].into_iter().find(|&one| self.has(one));
+        let language = [Language::Fortran, Language::Cxx, Language::Cuda]
+            .into_iter()
+            .find(|&one| self.has(one));
         let mut inputs = self.tools(language.unwrap_or(Language::C), installation::RUNTIME)?;
         let objects = compile_steps.iter().map(|step| step.output.clone());
         let output = format!("{}/{}", self.folder, self.project.name);
@@ -275,7 +278,7 @@ impl<'a> Planner<'a> {
             command.extend(self.mpi.iter().flat_map(|(_, mpi)| mpi.link.clone()));
             command.push("-Wl,--pop-state".to_owned());
         }
-        if self.has(Language::Fortran) && self.has(Language::Cxx) {
+        if self.has(Language::Fortran) && (self.has(Language::Cxx) || self.has(Language::Cuda)) {
             command.push("-lstdc++".to_owned());
         }
         command.extend_from_slice(destination_flags);

@@ -6,7 +6,7 @@ pub mod new;
 use crate::stored::Document;
 use crate::system::{self, Folder};
 use crate::text::{self, FileName};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use manifest::{BuildSettings, Manifest, RunSettings};
 use std::collections::BTreeMap;
 use std::fs;
@@ -22,7 +22,6 @@ pub enum Language {
     #[value(name = "c++", aliases = ["cpp", "cxx"])]
     Cxx,
     Fortran,
-    #[value(hide = true)]
     Cuda,
 }
 
@@ -31,7 +30,7 @@ impl Language {
         Some(match path.extension()?.to_str()? {
             "c" => Self::C,
             "C" | "cc" | "cpp" | "cxx" | "c++" => Self::Cxx,
-            "cu" | "cuf" | "CUF" => Self::Cuda,
+            "cu" => Self::Cuda,
             other => match &*other.to_lowercase() {
                 "f" | "for" | "f77" | "f90" | "f95" | "f03" | "f08" | "f18" => Self::Fortran,
                 _ => return None,
@@ -58,11 +57,8 @@ pub struct Source {
 impl Source {
     fn new(path: &Path) -> Result<Self> {
         let name = text::of_path(path.strip_prefix(".").unwrap_or(path))?;
-        let language = match Language::of(path) {
-            Some(Language::Cuda) => bail!("{name}: CUDA is not supported"),
-            Some(language) => language,
-            None => bail!("{name:?} is not a C, C++ or Fortran source"),
-        };
+        let language = Language::of(path)
+            .with_context(|| format!("{name:?} is not a C, C++, Fortran or CUDA source"))?;
         let guard = if name.starts_with(['-', '@']) { "./" } else { "" };
         Ok(Self { path: format!("{guard}{name}"), language })
     }
@@ -108,7 +104,7 @@ impl Project {
         for file in files {
             ensure!(
                 Language::of(file).is_some(),
-                "{file:?} is not a C, C++ or Fortran source; the program's arguments go after `--`"
+                "{file:?} is not a C, C++, Fortran or CUDA source; the program's arguments go after `--`"
             );
             let source = Source::new(file)?;
             let bytes =

@@ -3,7 +3,7 @@
 use super::{Language, MANIFEST};
 use crate::system::{self, say};
 use crate::text::{self, FileName};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use std::path::Path;
 
 macro_rules! template {
@@ -17,12 +17,14 @@ pub fn create(folder: &Path, language: Language) -> Result<()> {
         Language::C => &[template!("main.c")],
         Language::Cxx => &[template!("main.cpp")],
         Language::Fortran => &[template!("main.f90"), template!("vectors.f90")],
-        Language::Cuda => bail!("CUDA is not supported; the languages are c, c++ and fortran"),
+        Language::Cuda => &[template!("main.cu")],
     };
     let absolute = std::path::absolute(folder)?;
     let name = absolute.file_name().with_context(|| format!("{folder:?} has no name"))?;
     let name: FileName = text::of_path(Path::new(name))?.parse().map_err(anyhow::Error::msg)?;
+    let directives = if language == Language::Cuda { "[]" } else { r#"["-acc", "-Minfo"]"# };
     let manifest = include_str!("../../templates/gangway.toml")
+        .replace("\"FLAGS\"", directives)
         .replace("\"NAME\"", &toml::Value::from(&*name).to_string());
     ensure!(system::entries(folder)?.is_empty(), "{} exists and is not empty", folder.display());
 

@@ -8,16 +8,16 @@ use super::pending::Lease;
 use super::pool::Block;
 use crate::construct::Work;
 use crate::error::Place;
-use crate::events::{self, Activity, Event};
-use crate::host::Text;
+use crate::events::{self, Activity, Event, Shape};
+use crate::host::{self, Text};
 use crate::queue::Queue;
 use crate::{lock, settings};
-use gangway_abi::profile::{DESCRIBED, Estimate};
+use gangway_abi::profile::{DESCRIBED, Estimate, HAS_FORMULA, formula};
 use gangway_abi::{
     Kernel, Launch, PARTIALS_OFFSET, PRIVATE_SLOT, Product, SCRATCH_SLOT, kernel_flags,
 };
 use rustc_hash::FxHashMap;
-use std::ffi::CStr;
+use std::ffi::{CStr, c_char};
 use std::sync::atomic::Ordering;
 
 /// A kernel and its arguments.
@@ -27,9 +27,11 @@ pub struct Call<'a> {
     pub launch: Launch,
     /// What follows the launch's record, if the kernel is described.
     estimate: *const Estimate,
+    /// The addresses of a CUDA kernel's arguments.
+    given: &'a [usize],
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
     /// # Safety
     /// The records must be as the ABI describes them, and the kernel's object must stay loaded
     /// until it is unregistered.
@@ -42,29 +44,44 @@ impl Call<'_> {
             // SAFETY: the caller's promise.
             count => unsafe { std::slice::from_raw_parts_mut(launch.arguments, count) },
         };
-        Self { kernel, arguments, launch, estimate }
+        Self { kernel, arguments, launch, estimate, given: &[] }
     }
 
     /// For the listeners of a CUDA kernel's launch.
     pub fn without_arguments(kernel: &'static Kernel) -> Self {
         // SAFETY: the record is numbers and a pointer, and zeros say that there are no arguments.
         let launch = unsafe { std::mem::zeroed() };
-        Self { kernel, arguments: &mut [], launch, estimate: std::ptr::null() }
+        Self { kernel, arguments: &mut [], launch, estimate: std::ptr::null(), given: &[] }
     }
 
-    pub fn estimate(&self) -> Option<Estimate> {
+    pub fn given(self, given: &'a [usize]) -> Self {
+        Self { given, ..self }
+    }
+
+    pub fn estimate(&self, shape: Shape) -> Option<Estimate> {
+        if let Shape::Gpu { grid: [x, y, z], block: [width, height, depth] } = shape
+            && self.kernel.flags & HAS_FORMULA != 0
+        {
+            // SAFETY: the flag's promise.
+            let formula = unsafe { CStr::from_ptr(next_text(next_text(self.kernel.name))) };
+            let argument = |index: usize, bytes: usize| {
+                let unused = 64 - 8 * bytes.clamp(1, 8);
+                Some((host::read(*self.given.get(index)?, bytes) as i64) << unused >> unused)
+            };
+            let sizes = [width, height, depth, x, y, z];
+            return formula::evaluate(formula.to_str().ok()?, sizes, argument);
+        }
         // SAFETY: the flag's promise.
         (self.kernel.flags & DESCRIBED != 0).then(|| unsafe { *self.estimate })
     }
 
     /// What the compiler knows of the kernel, for a profiler.
     pub fn facts(&self) -> Text {
-        if self.kernel.flags & DESCRIBED == 0 {
+        if self.kernel.flags & (DESCRIBED | HAS_FORMULA) == 0 {
             return Text::NONE;
         }
-        let name = self.kernel.name;
-        // SAFETY: the name is a C string, and the flag promises another after it.
-        Text::new(unsafe { name.add(CStr::from_ptr(name).count_bytes() + 1) })
+        // SAFETY: either flag's promise.
+        Text::new(unsafe { next_text(self.kernel.name) })
     }
 
     pub fn place(&self) -> Place {
@@ -74,6 +91,13 @@ impl Call<'_> {
     pub fn scratch_bytes(&self, gangs: usize) -> usize {
         PARTIALS_OFFSET as usize + gangs * self.kernel.partial_bytes as usize
     }
+}
+
+/// # Safety
+/// `text` is a C string, and another follows it.
+unsafe fn next_text(text: *const c_char) -> *const c_char {
+    // SAFETY: the caller's promise.
+    unsafe { text.add(CStr::from_ptr(text).count_bytes() + 1) }
 }
 
 impl Accelerator {

@@ -252,7 +252,10 @@ pub fn before(event: &Event) -> Option<Reported> {
             }
             (Kind::InitStart, None)
         }
-        _ => (Kind::LaunchStart, Some([c"matrix product".as_ptr() as usize, 0, 0, 0])),
+        Activity::Multiply(_) => {
+            (Kind::LaunchStart, Some([c"matrix product".as_ptr() as usize, 0, 0, 0]))
+        }
+        Activity::Load => return None,
     };
     open(kind, Subject { details, ..subject })
 }

@@ -12,7 +12,7 @@ mod stamps;
 mod timeline;
 mod usage;
 
-pub use scope::{Scope, Stage, announce};
+pub use scope::{Scope, Stage, announce, locate};
 
 use crate::devices::backend::Patch;
 use crate::devices::geometry::Geometry;
@@ -50,6 +50,8 @@ pub enum Activity<'a> {
     Wait,
     /// A device starts.
     Start,
+    /// A card loads an object's kernels, which may mean compiling them.
+    Load,
 }
 
 #[derive(Clone, Copy)]
@@ -106,7 +108,7 @@ fn thread_number() -> u32 {
 pub fn observe<'a>(event: impl FnOnce() -> Event<'a>, work: impl FnOnce(), wait: impl Fn()) {
     if is_heard() {
         let mut work = Some(work);
-        tell(&event(), &mut || work.take().map_or((), |work| work()), &wait);
+        tell(&scope::located(event()), &mut || work.take().map_or((), |work| work()), &wait);
     } else {
         work();
     }
@@ -115,7 +117,7 @@ pub fn observe<'a>(event: impl FnOnce() -> Event<'a>, work: impl FnOnce(), wait:
 #[inline(never)]
 fn tell(event: &Event, work: &mut dyn FnMut(), wait: &dyn Fn()) {
     let settings = settings::get();
-    let is_work = !matches!(event.activity, Activity::Wait | Activity::Start);
+    let is_work = !matches!(event.activity, Activity::Wait | Activity::Start | Activity::Load);
     if settings.notify && is_work {
         notices::notify(event);
     }

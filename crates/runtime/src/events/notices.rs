@@ -39,7 +39,7 @@ pub fn notify(event: &Event) {
         Activity::Copy { name, patch, .. } => {
             write!(line, " bytes={} variable={name}", patch.width * patch.rows)
         }
-        Activity::Wait | Activity::Start => Ok(()),
+        Activity::Wait | Activity::Start | Activity::Load => Ok(()),
     };
     say!("{line}");
 }

@@ -11,6 +11,7 @@ use crate::error::Place;
 use crate::host;
 use crate::queue::Queue;
 use crate::{lock, ranks};
+use gangway_abi::Kernel;
 use gangway_abi::profile::{self, DIRECT, Estimate, Header, Total, activity, lane};
 use rustc_hash::FxHashMap;
 use std::io;
@@ -51,7 +52,7 @@ pub struct Recorded {
     queue: Queue,
     lane: u64,
     start: u64,
-    is_launch: bool,
+    kernel: Option<&'static Kernel>,
     method: Method,
 }
 
@@ -195,7 +196,7 @@ impl Recorder {
         if is_work && self.devices[device].stamps.is_none() {
             self.find_clock(device);
         }
-        let Device { record, stamps, .. } = &self.devices[device];
+        let record = self.devices[device].record;
         let directive = scope::current().directive as u64;
         let mut total = Total { activity, device: record.offset(), directive, ..Total::default() };
         let (file, function) = match event.place {
@@ -208,12 +209,10 @@ impl Recorder {
         };
         let (name, facts) = match event.activity {
             Activity::Launch(call, _) => {
-                if let Some(stamps) = stamps {
-                    [total.registers, total.shared_bytes, total.local_bytes] =
-                        stamps.clock().resources(call.kernel);
-                }
                 (host::Text::new(call.kernel.name).to_string(), call.facts().to_string())
             }
+            Activity::Start => ("device".to_owned(), String::new()),
+            Activity::Load => ("kernels".to_owned(), String::new()),
             Activity::Multiply(_) => ("matrix product".to_owned(), String::new()),
             Activity::Copy { name, .. } => (name.to_string(), String::new()),
             _ => Default::default(),
@@ -230,7 +229,8 @@ impl Recorder {
             Activity::Copy { name, .. } => (activity::DOWNLOAD, name.as_ptr() as usize),
             Activity::Wait => (activity::WAIT, 0),
             Activity::Start => (activity::START, 0),
-            _ => (activity::LAUNCH, 0),
+            Activity::Load => (activity::START, 1),
+            Activity::Multiply(_) => (activity::LAUNCH, 0),
         };
         // Describing a card starts its driver, which is part of starting the card.
         let arrival = self.now();
@@ -246,7 +246,7 @@ impl Recorder {
         total.count += 1;
         match event.activity {
             Activity::Launch(call, shape) => {
-                count_launch(total, call.estimate(), Some(shape));
+                count_launch(total, call.estimate(shape), Some(shape));
                 if call.kernel.flags & DIRECT == 0 {
                     usage.lose_track();
                 }
@@ -289,12 +289,13 @@ impl Recorder {
                 }
                 (Some(stamps), _) => Method::Stamped(stamps.stamp(queue), self.now()),
             };
-        let is_launch = matches!(event.activity, Activity::Launch(..));
-        Ok(Recorded { total: at, device, queue, lane, start, is_launch, method })
+        let kernel =
+            if let Activity::Launch(call, _) = event.activity { Some(call.kernel) } else { None };
+        Ok(Recorded { total: at, device, queue, lane, start, kernel, method })
     }
 
     fn end(&mut self, recorded: Recorded) -> io::Result<()> {
-        let Recorded { total, device, queue, lane, start, is_launch, method } = recorded;
+        let Recorded { total, device, queue, lane, start, kernel, method } = recorded;
         let now = self.now();
         // A kernel on the CPU may have forked.
         let Some(Device { stamps, .. }) = self.devices.get_mut(device) else { return Ok(()) };
@@ -305,16 +306,20 @@ impl Recorder {
         let timing = match method {
             Method::Stamped(before, stamped) => Some(Timing::Stamped {
                 stamps: [before, stamps.stamp(queue)],
-                launching: if is_launch { now - stamped } else { 0 },
+                launching: if kernel.is_some() { now - stamped } else { 0 },
             }),
             Method::Brief { ends_at_once } => {
                 Some(Timing::Brief { returned: now, has_ended: ends_at_once })
             }
             Method::Host | Method::Untimed => None,
         };
+        let row = self.log.get(total);
+        if let Some(kernel) = kernel.filter(|_| row.registers == 0) {
+            [row.registers, row.shared_bytes, row.local_bytes] = stamps.clock().resources(kernel);
+        }
         stamps.unread.extend(timing.map(|timing| Unread { total, lane, queued: start, timing }));
         let is_overdue = stamps.unread.front().is_some_and(|it| now > it.queued + OVERDUE);
-        if is_launch || is_overdue || self.events <= FIRST_EVENTS {
+        if kernel.is_some() || is_overdue || self.events <= FIRST_EVENTS {
             self.read_stamps(device, false)?;
         }
         Ok(())

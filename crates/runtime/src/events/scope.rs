@@ -1,13 +1,15 @@
 //! The directive that a thread is in, and the events that span its stages.
 
 use super::callbacks::{self, Kind, Reported, Subject};
-use super::{is_heard, recorder};
+use super::{Activity, Event, is_heard, recorder};
 use crate::construct::Work;
 use crate::devices::{Device, DeviceId};
 use crate::error::Place;
+use crate::host::Text;
 use gangway_abi::profile::directive::*;
-use gangway_abi::{Action, Operand};
+use gangway_abi::{Action, Operand, Site};
 use std::cell::Cell;
+use std::ffi::c_char;
 
 #[derive(Clone, Copy)]
 pub struct Current {
@@ -21,6 +23,8 @@ thread_local! {
     /// What the next construct to begin is.
     static ANNOUNCED: Cell<i32> = const { Cell::new(ROUTINE) };
     static CURRENT: Cell<Current> = const { Cell::new(OUTSIDE) };
+    /// What CUDA's next copy is.
+    static LOCATED: Cell<Option<(Place, Text)>> = const { Cell::new(None) };
     static IS_UNHEARD: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -28,6 +32,22 @@ pub fn announce(directive: i64) {
     if is_heard() {
         ANNOUNCED.set(directive as i32);
     }
+}
+
+pub fn locate(site: &Site, variable: *const c_char) {
+    if is_heard() {
+        LOCATED.set(Some((site.into(), Text::new(variable))));
+    }
+}
+
+pub fn located(mut event: Event) -> Event {
+    if let (Place::Routine(routine), Activity::Copy { name, .. }) =
+        (event.place, &mut event.activity)
+        && let Some(known) = LOCATED.take().filter(|_| routine.starts_with("cuda"))
+    {
+        (event.place, *name) = known;
+    }
+    event
 }
 
 /// Whether a directive is about to begin.

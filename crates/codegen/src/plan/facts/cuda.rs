@@ -78,7 +78,11 @@ impl Kernel {
         accesses.retain(|access| !is_on_chip(access.base));
         let instructions = function.instructions();
         let axes = AXES.map(|axis| {
-            instructions.iter().copied().filter(|it| register(*it).as_deref() == Some(axis)).collect()
+            instructions
+                .iter()
+                .copied()
+                .filter(|it| register(*it).as_deref() == Some(axis))
+                .collect()
         });
         let loops = tree.loops.iter().map(|found| found.header.phis());
         let moving = axes.into_iter().chain(loops).map(following).collect();
@@ -89,7 +93,9 @@ impl Kernel {
     fn formula(&self, value: Value, depth: usize) -> Option<String> {
         use {IntPredicate::*, Opcode::*};
         let part = |index| self.formula(value.operand(index), depth + 1);
-        let of = |first, second, operator| Some(format!("{} {} {operator}", part(first)?, part(second)?));
+        let of = |first, second, operator| {
+            Some(format!("{} {} {operator}", part(first)?, part(second)?))
+        };
         if depth > DEEPEST_FORMULA || !value.ty().is_int() {
             return None;
         } else if let Some(constant) = value.as_int() {
@@ -117,7 +123,9 @@ impl Kernel {
                 LLVMIntEQ => of(0, 1, "- 0 1 ?"),
                 LLVMIntNE => of(0, 1, "- 1 0 ?"),
             },
-            _ if callee.starts_with("llvm.umax") || callee.starts_with("llvm.smax") => of(0, 1, "max"),
+            _ if callee.starts_with("llvm.umax") || callee.starts_with("llvm.smax") => {
+                of(0, 1, "max")
+            }
             _ => None,
         }
         .filter(|text| text.len() <= LONGEST_FORMULA)
@@ -178,7 +186,11 @@ impl Kernel {
                 access.bytes.as_ref()?.as_constant()?;
         }
         let longest = |group: &Vec<usize>| {
-            Some(joined("max", "1", group.iter().map(|it| self.extent(*it)).collect::<Option<Vec<_>>>()?))
+            Some(joined(
+                "max",
+                "1",
+                group.iter().map(|it| self.extent(*it)).collect::<Option<Vec<_>>>()?,
+            ))
         };
         let terms = sums.iter().map(|(groups, bytes)| {
             let factors = groups.iter().map(longest).chain([Some(bytes.to_string())]);
@@ -189,11 +201,14 @@ impl Kernel {
 
     fn operations(&self, precision: usize) -> Option<String> {
         let mut counts: IndexMap<_, i64> = IndexMap::new();
-        for at in self.function.instructions().into_iter().filter(|at| operations(*at)[precision] > 0) {
+        for at in
+            self.function.instructions().into_iter().filter(|at| operations(*at)[precision] > 0)
+        {
             *counts.entry(self.tree.loop_of(at.block())).or_default() += operations(at)[precision];
         }
         let terms = counts.into_iter().map(|(within, count)| {
-            let factors = self.around(within).map(|it| self.extent(it)).chain([Some(count.to_string())]);
+            let factors =
+                self.around(within).map(|it| self.extent(it)).chain([Some(count.to_string())]);
             Some(joined("*", "1", factors.collect::<Option<Vec<_>>>()?))
         });
         Some(joined("+", "0", terms.collect::<Option<Vec<_>>>()?))
@@ -216,16 +231,16 @@ impl Kernel {
             seen.insert((kind, name.clone())).then(|| note(kind, &at, name))
         });
         let branches = Branches::new(self.function, &self.tree, self.function.blocks());
-        let divergent = branches.blocks.iter().filter_map(|it| branches.judge(*it, &self.moving[0]));
+        let divergent =
+            branches.blocks.iter().filter_map(|it| branches.judge(*it, &self.moving[0]));
         uncoalesced.chain(divergent).take(MOST_NOTES).collect()
     }
 
     fn texts(&self) -> String {
         let is_small = self.accesses.len() <= MOST_ACCESSES;
         let instructions = self.function.instructions();
-        let calls_unseen = |at: &Value| {
-            at.is_call() && at.callee().is_none_or(|callee| !callee.is_declaration())
-        };
+        let calls_unseen =
+            |at: &Value| at.is_call() && at.callee().is_none_or(|callee| !callee.is_declaration());
         let is_seen = is_small && !instructions.iter().any(calls_unseen);
         let threads = joined("*", "1", self.around(None).filter_map(|axis| self.extent(axis)));
         let parts = is_seen.then(|| [self.bytes(), self.operations(0), self.operations(1)]);

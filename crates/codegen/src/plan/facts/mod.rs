@@ -1,7 +1,9 @@
 //! What only the compiler knows of a kernel's speed, for `gangway profile`. It decides which of
 //! these facts matter, from the times.
 
+pub mod copies;
 pub mod costs;
+pub mod cuda;
 
 use crate::schedule::{Band, Mapping, Schedule, following, following_index, weight};
 use crate::segment::Segment;

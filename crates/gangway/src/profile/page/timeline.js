@@ -27,7 +27,7 @@ function drawTimeline(section) {
   const momentOf = (x) => from + ((x - left) / width) * (to - from);
   const title = (label) =>
     label.kind == "kernel" ? `${label.function || label.name}${label.file ? ":" + label.line : ""}` :
-    label.kind == "start" ? "device starts" : label.name || label.kind;
+    label.kind == "start" ? `starting ${label.name}` : label.name || label.kind;
 
   function drawAxis(colour, height) {
     const rough = (to - from) / Math.max(1, width / 120), power = 10 ** Math.floor(Math.log10(rough));

@@ -65,7 +65,7 @@ impl Clock for Gpu {
     }
 
     fn resources(&self, kernel: &Kernel) -> [u64; 3] {
-        let function = self.function(kernel).handle;
+        let Some(function) = self.loaded(kernel).map(|it| it.handle) else { return [0; 3] };
         [FUNCTION_REGISTERS, FUNCTION_SHARED_BYTES, FUNCTION_LOCAL_BYTES].map(|attribute| {
             // SAFETY: it writes only its first parameter.
             let read = |value: &mut _| unsafe {

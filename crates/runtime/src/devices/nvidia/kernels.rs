@@ -2,10 +2,13 @@
 
 use super::Gpu;
 use super::driver::{self, Status};
+use crate::devices::DeviceId;
 use crate::devices::backend::Backend;
 use crate::devices::geometry::Occupancy;
 use crate::error::Place;
-use gangway_abi::{Image, Kernel, Module};
+use crate::events::{self, Activity, Event};
+use crate::queue::Queue;
+use gangway_abi::{DeviceKind, Image, Kernel, Module};
 use std::ffi::{CStr, c_int, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -52,8 +55,14 @@ fn candidates(images: &[Image], capability: u32) -> Vec<&Image> {
 
 impl Gpu {
     pub(super) fn function(&self, kernel: &Kernel) -> &'static Function {
-        // SAFETY: a kernel's state is used only here.
+        // SAFETY: a kernel's state is used only here and in `loaded`.
         unsafe { slot(&kernel.state, self.number) }.get_or_init(|| self.load_function(kernel))
+    }
+
+    /// `None` until it has been loaded.
+    pub(super) fn loaded(&self, kernel: &Kernel) -> Option<&'static Function> {
+        // SAFETY: as in `function`.
+        unsafe { slot(&kernel.state, self.number) }.get()
     }
 
     fn load_function(&self, kernel: &Kernel) -> Function {
@@ -91,7 +100,10 @@ impl Gpu {
             // SAFETY: the ABI's module has that many images.
             count => unsafe { std::slice::from_raw_parts(module.images, count) },
         };
-        self.load_best(images, place)
+        let (device, mut handle) = (DeviceId { kind: DeviceKind::Nvidia, number: self.number }, 0);
+        let event = || Event { place, device, queue: Queue::SYNC, activity: Activity::Load };
+        events::observe(event, || handle = self.load_best(images, place), || ());
+        handle
     }
 
     pub(super) fn load_best(&self, images: &[Image], place: Place) -> usize {
