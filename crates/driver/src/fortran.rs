@@ -1,4 +1,4 @@
-//! Decides whether a Fortran source needs the back end, and provides the module `mpi`.
+//! Decides whether a Fortran source needs the back end, and provides `mpi` and `omp_lib.h`.
 //!
 //! ```text
 //! flang -E ─ gangway-backend (rewrite ─ flang ─ kernels) ─ flang -x ir
@@ -80,15 +80,33 @@ pub fn task(session: &Session, input: &Input) -> Result<Option<Task>> {
     }))
 }
 
-/// Where an MPI library's `mpi.mod` is another compiler's, makes one from its `mpif.h`, and returns
-/// its folder. Every source gets it, since the modules that it uses may need it.
-pub fn build_mpi_module(session: &Session) -> Result<Option<PathBuf>> {
+/// A folder with the modules and headers that programs expect, and Flang does not find by itself.
+pub fn provide_interfaces(session: &Session) -> Result<Option<PathBuf>> {
     let line = &session.line;
-    if line.goal <= Goal::Preprocessed
-        || line.inputs().all(|it| it.language != Some(Language::Fortran))
-    {
+    if line.inputs().all(|it| it.language != Some(Language::Fortran)) {
         return Ok(None);
     }
+    let mut own = if line.goal > Goal::Preprocessed { build_mpi_module(session)? } else { None };
+    // Its own folder cannot be searched, since the intrinsic modules there would become ordinary ones.
+    let header = installation::llvm_tools()?.join("../include/flang/omp_lib.h");
+    if line.host_openmp && header.is_file() {
+        let folder = own.map_or_else(|| new_folder(session), Ok)?;
+        fs::copy(header, folder.join("omp_lib.h")).map_err(Error::io("write in", &folder))?;
+        own = Some(folder);
+    }
+    Ok(own)
+}
+
+fn new_folder(session: &Session) -> Result<PathBuf> {
+    let folder = session.scratch_file("modules")?;
+    fs::create_dir(&folder).map_err(Error::io("make", &folder))?;
+    Ok(folder)
+}
+
+/// Where an MPI library's `mpi.mod` is another compiler's, makes one from its `mpif.h`, and returns
+/// its folder. Every source gets it, since the modules that it uses may need it.
+fn build_mpi_module(session: &Session) -> Result<Option<PathBuf>> {
+    let line = &session.line;
     let folders = line.values_of(b"-I");
     let module = folders.iter().find_map(|folder| fs::read(folder.join("mpi.mod")).ok());
     let is_flangs = module.is_some_and(|module| module.starts_with("\u{feff}!mod$".as_bytes()));
@@ -97,8 +115,7 @@ pub fn build_mpi_module(session: &Session) -> Result<Option<PathBuf>> {
     else {
         return Ok(None);
     };
-    let folder = session.scratch_file("modules")?;
-    fs::create_dir(&folder).map_err(Error::io("make", &folder))?;
+    let folder = new_folder(session)?;
     // Open MPI declares MPI_Sizeof for kinds that Flang lacks. A header includes its neighbours first.
     fs::copy(library.join("mpif.h"), folder.join("mpif.h"))
         .and_then(|_| fs::write(folder.join("mpif-sizeof.h"), ""))

@@ -56,7 +56,7 @@ impl Session {
             scratch_files: Cell::default(),
             standard_input: OnceCell::new(),
         };
-        session.own_modules = fortran::build_mpi_module(&session)?;
+        session.own_modules = fortran::provide_interfaces(&session)?;
         Ok(session)
     }
 
