@@ -13,3 +13,6 @@ pub mod region;
 pub mod routines;
 
 pub use lower::{describe_variable, lower};
+
+/// The property of a function whose variables a debugger is to see in the kernels made from it.
+pub const KEEPS_VARIABLES: &str = "gangway.keeps_variables";

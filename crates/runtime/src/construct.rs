@@ -52,9 +52,9 @@ impl Work {
     /// The host waits for the work so far, and gets its results.
     pub fn finish(&mut self, device: &Accelerator) {
         if std::mem::take(&mut self.has_unmapped) && !self.queue.is_async() {
-            device.wait(None);
+            device.wait_unasked(None);
         } else if self.is_busy {
-            device.wait(Some(self.queue));
+            device.wait_unasked(Some(self.queue));
         }
         self.is_busy = false;
         self.leases.iter_mut().for_each(Lease::deliver);

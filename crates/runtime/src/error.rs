@@ -71,7 +71,15 @@ pub fn end_program(place: Place, message: Arguments) -> ! {
             Place::Source { column, .. } => {
                 write_line(format_args!("{place}:{column}: error: {message}"));
             }
-            Place::Routine(name) => say!("error: {name}: {message}"),
+            Place::Routine(name) => {
+                say!("error: {name}: {message}");
+                if let Some(call) = crate::check::caller() {
+                    write_line(format_args!(
+                        "{}: note: the call is here, with '{}'",
+                        call.place, call.name
+                    ));
+                }
+            }
             Place::Nowhere => say!("error: {message}"),
         }
     }

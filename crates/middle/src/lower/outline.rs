@@ -203,7 +203,9 @@ impl Pending {
             local.move_before(body.entry().start());
         }
         body.set_name(&format!("{control}.body"));
-        body.drop_debug_variables();
+        if body.property(crate::KEEPS_VARIABLES).is_none() {
+            body.drop_debug_variables();
+        }
 
         let call = body.users()[0];
         let b = Builder::before(module, call);

@@ -117,6 +117,9 @@ impl Checker {
             .filter(is_disturbed);
         if let Some(flight) = flights.next().copied() {
             self.report(subject, 0, Finding::InFlight(flight));
+            if !writes {
+                return;
+            }
         } else if let Some(number) =
             self.memory.near(address).filter(|_| self.memory.is_device_address(address))
         {

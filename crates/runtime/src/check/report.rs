@@ -52,6 +52,9 @@ impl Checker {
         }
         self.findings.probes.extend(subject.probe.map(Probe::key));
         let (variable, message) = self.explain(&subject, number, &finding);
+        // One missing wait is one mistake, whatever number of variables a directive has.
+        let is_late = matches!(finding, Finding::Race { .. } | Finding::InFlight(_));
+        let variable = if subject.probe.is_none() && is_late { String::new() } else { variable };
         if !self.findings.printed.insert((kind, place.to_string(), variable)) {
             return;
         }

@@ -181,14 +181,18 @@ impl Checker {
                 (None, Direction::ToDevice) => block.fill(offsets, touch),
                 (None, Direction::ToHost) => block.shadow.change(offsets, |cell| cell.read = touch),
             }
-            for (other, link) in self.linked(&row.host_range()).into_iter().filter(|_| is_to_host) {
-                if other != number || link.in_block(&row.host_range()).start != start {
-                    self.memory.blocks[other].host_writes(
-                        &link,
-                        &row.host_range(),
-                        touch.origin,
-                        false,
-                    );
+            for (other, link) in self.linked(&row.host_range()) {
+                let (block, offsets) =
+                    (&mut self.memory.blocks[other], link.in_block(&row.host_range()));
+                if is_to_host && (other != number || offsets.start != start) {
+                    block.host_writes(&link, &row.host_range(), touch.origin, false);
+                } else if !is_to_host && block.device != lane.device {
+                    // The host's change was meant for this device, and not for that one.
+                    block.shadow.change(offsets, |cell| {
+                        if matches!(cell.state, State::HostNewer | State::Crossed) {
+                            cell.state = State::Apart;
+                        }
+                    });
                 }
             }
         }

@@ -3,6 +3,7 @@
 use super::section::Item;
 use super::table::Attachment;
 use super::{Hold, Session};
+use crate::check;
 use crate::devices::Direction;
 use crate::devices::backend::Patch;
 use crate::host::{self, POINTER_BYTES, Text};
@@ -74,7 +75,9 @@ impl Session<'_> {
         for run in writes.chunk_by(|first, second| first.0 + POINTER_BYTES == second.0) {
             let values: Vec<_> = run.iter().map(|&(_, value)| value).collect();
             let patch = Patch::whole(values.as_ptr() as usize, run[0].0, size_of_val(&*values));
-            self.move_bytes(Direction::ToDevice, Text::new(c"(pointers)".as_ptr()), patch);
+            let name = Text::new(c"(pointers)".as_ptr());
+            check::unseen(|| self.move_bytes(Direction::ToDevice, name, patch));
+            run.iter().for_each(|(pointer, _)| check::attached(*pointer));
         }
     }
 }

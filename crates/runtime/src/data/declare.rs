@@ -8,8 +8,8 @@ use crate::devices::Direction;
 use crate::devices::backend::Patch;
 use crate::error::Place;
 use crate::host::{self, Text};
-use crate::lock;
 use crate::queue::Queue;
+use crate::{check, lock};
 use gangway_abi::operand_flags::*;
 use gangway_abi::{Action, Operand};
 use std::ffi::CString;
@@ -24,6 +24,8 @@ const LARGEST_INITIALISED: usize = 1 << 20;
 struct Declared {
     /// Its own copy, since the library that named it may be unloaded.
     name: CString,
+    /// Only the checker reads it.
+    place: Place,
     base: usize,
     span: Range<usize>,
     /// The value when the program started.
@@ -51,7 +53,7 @@ fn add(item: &Item, place: Place, declared: &mut Vec<Declared>) {
             item.has(TO_DEVICE) || (!item.has(ZERO) && span.len() <= LARGEST_INITIALISED);
         let initial = is_copied.then(|| host::snapshot(span.start, span.len()));
         let name = CString::new(item.name.to_string()).unwrap_or_default();
-        declared.push(Declared { name, base, span, initial });
+        declared.push(Declared { name, place, base, span, initial });
     }
 }
 
@@ -75,7 +77,7 @@ impl Session<'_> {
     }
 
     fn map_variable(&mut self, variable: &Declared) {
-        let Declared { name, base, span, initial } = variable;
+        let Declared { name, place, base, span, initial } = variable;
         let (name, section) = (Text::new(name.as_ptr()), Section::whole(span.clone()));
         let item = Item { name, action: Action::Declare, flags: 0, holder: 0, section };
         let mapping = match self.table.find(span) {
@@ -90,9 +92,10 @@ impl Session<'_> {
         match initial {
             Some(bytes) => {
                 let patch = Patch::whole(bytes.as_ptr() as usize, mapping.device, bytes.len());
-                self.move_bytes(Direction::ToDevice, name, patch);
+                check::unseen(|| self.move_bytes(Direction::ToDevice, name, patch));
             }
             None => self.zero(mapping.device, span.len()),
         }
+        check::declared(mapping.device, span.len(), *place);
     }
 }

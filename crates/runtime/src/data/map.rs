@@ -3,6 +3,7 @@
 use super::section::{Item, Section, Shape};
 use super::table::{Mapping, Origin, Presence};
 use super::{Session, Step, set_range};
+use crate::check;
 use crate::devices::Direction;
 use crate::devices::backend::{Patch, Space};
 use crate::devices::pending::Lease;
@@ -151,6 +152,8 @@ impl Session<'_> {
             origin: if item.action == Action::Declare { Origin::Declared } else { Origin::Counted },
         };
         self.table.insert(mapping, item.section.base);
+        check::request(place, item.name);
+        check::mapped(mapping.device, range, item.section.base);
         events::allocated(self.device.id, || memory(item.name, &mapping));
         mapping
     }
@@ -202,7 +205,7 @@ impl Session<'_> {
         fail!(
             self.work.place,
             "{} is only partly present on {}: it covers bytes {} to {} ({}), but bytes {} to {} \
-             are mapped; map all of it in the outer directive",
+             are mapped{}; map all of it in the outer directive",
             item.label(),
             self.device.id,
             offset(span.start),
@@ -210,6 +213,7 @@ impl Session<'_> {
             Bytes(span.len()),
             offset(mapping.start),
             offset(mapping.end),
+            check::describe(mapping.device),
         )
     }
 
@@ -220,6 +224,8 @@ impl Session<'_> {
             self.device.allocate(Space::Device, bytes + padding, Label(item), self.work.place);
         self.work.leases.push(Lease::Memory(Space::Device, block));
         let start = block.start + padding;
+        check::request(self.work.place, item.name);
+        check::set_aside(start, bytes);
         if bytes > 0 && item.has(TO_DEVICE) {
             // The copy has the device's values of the original's attached pointers.
             self.transfer_patch(
@@ -324,9 +330,10 @@ impl Session<'_> {
             }
         }
         for hold in holds {
-            if let Hold::Mapping { start, .. } = hold
+            if let Hold::Mapping { start, name, .. } = hold
                 && let Some(mapping) = self.table.get(*start).filter(Mapping::is_unused)
             {
+                check::request(self.work.place, *name);
                 self.unmap(&mapping);
             }
         }
@@ -334,6 +341,7 @@ impl Session<'_> {
 
     fn unmap(&mut self, mapping: &Mapping) {
         self.table.remove(mapping);
+        check::unmapped(self.device.id, self.work.queue, mapping.device);
         events::freed(self.device.id, || memory(Text::NONE, mapping));
         self.work.has_unmapped = true;
         if mapping.origin != Origin::Borrowed {
@@ -355,6 +363,7 @@ impl Session<'_> {
         let mapping =
             Mapping { start, end, device, structured: 0, dynamic: 1, call, padding: 0, origin };
         self.table.insert(mapping, start);
+        check::mapped_borrowed(device, range);
         events::revealed(self.device.id, memory(Text::NONE, &mapping).device);
     }
 

@@ -20,7 +20,8 @@ pub use table::{Presence, Table};
 use crate::construct::Work;
 use crate::devices::{Accelerator, cpu};
 use crate::error::Place;
-use crate::{host, lock};
+use crate::host::{self, Text};
+use crate::{check, lock};
 use gangway_abi::operand_flags::*;
 use gangway_abi::{Action, Operand};
 use section::Item;
@@ -38,6 +39,7 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub fn open(device: &'a Accelerator, work: &'a mut Work) -> Self {
+        check::request(work.place, Text::NONE);
         let mut table = lock(&device.table);
         table.call = table.call.wrapping_add(1);
         let mut session = Self { device, table, work, pointer_writes: Vec::new() };

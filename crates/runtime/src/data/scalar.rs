@@ -6,7 +6,7 @@ use super::section::Item;
 use crate::devices::Direction;
 use crate::devices::backend::{Patch, Space};
 use crate::devices::pending::Lease;
-use crate::host;
+use crate::{check, host};
 use gangway_abi::Operand;
 use gangway_abi::operand_flags::*;
 use std::ffi::c_void;
@@ -61,8 +61,8 @@ impl Session<'_> {
     fn read_device(&mut self, item: &Item, address: usize, bytes: usize) -> u64 {
         let mut value = 0u64;
         let patch = Patch::whole(&raw mut value as usize, address, bytes);
-        self.move_bytes(Direction::ToHost, item.name, patch);
-        self.device.wait(Some(self.work.queue));
+        check::unseen(|| self.move_bytes(Direction::ToHost, item.name, patch));
+        self.device.wait_unasked(Some(self.work.queue));
         value
     }
 
@@ -86,6 +86,10 @@ impl Session<'_> {
             pinned
         });
         host::write(pinned.start, value, bytes);
+        if is_on_host {
+            check::request(self.work.place, item.name);
+            check::result_queued(self.device.id, self.work.queue, base, bytes);
+        }
         pinned.start
     }
 }

@@ -3,6 +3,7 @@
 use super::Session;
 use super::section::{Item, Section, Shape};
 use super::table::{Mapping, Presence};
+use crate::check;
 use crate::devices::Direction;
 use crate::devices::backend::Patch;
 use crate::events::{self, Activity, Event};
@@ -54,6 +55,13 @@ impl Session<'_> {
         if self.table.attachments.range(patch.host_range()).next().is_none() {
             return self.move_bytes(direction, name, patch);
         }
+        check::request(self.work.place, name);
+        if check::transferring(self.device.id, self.work.queue, direction, patch) {
+            check::unseen(|| self.transfer_around_pointers(direction, name, patch));
+        }
+    }
+
+    fn transfer_around_pointers(&mut self, direction: Direction, name: Text, patch: Patch) {
         for run in patch.each_row() {
             self.device.await_writers(run.host_range(), None);
             let mut staged = host::snapshot(run.host, run.width);
@@ -83,6 +91,7 @@ impl Session<'_> {
         let (device, place, queue) = (self.device, self.work.place, self.work.queue);
         let activity = Activity::Copy { direction, name, patch };
         self.work.is_busy = true;
+        check::request(place, name);
         events::observe(
             || Event { place, device: device.id, queue, activity },
             || device.transfer(queue, direction, patch),
@@ -97,6 +106,7 @@ impl Session<'_> {
 
     pub(super) fn zero(&mut self, start: usize, bytes: usize) {
         self.work.is_busy = true;
-        self.device.backend.zero(self.work.queue, start, bytes);
+        check::unseen(|| self.device.backend.zero(self.work.queue, start, bytes));
+        check::zeroed(start, bytes);
     }
 }

@@ -10,8 +10,9 @@ use super::{DeviceId, Direction};
 use crate::data::Table;
 use crate::error::{Bytes, Place};
 use crate::events::{self, Memory};
-use crate::lock;
 use crate::queue::Queue;
+use crate::{check, lock};
+use gangway_abi::DeviceKind;
 use rustc_hash::FxHashMap;
 use std::fmt::Display;
 use std::ops::Range;
@@ -29,6 +30,8 @@ pub struct Accelerator {
     pub id: DeviceId,
     pub backend: Box<dyn Backend>,
     pub card: Card,
+    /// The checker is its back end, and needs to see each block come and go.
+    is_checked: bool,
     pub table: Mutex<Table>,
     /// Each queue's memory for partial results. Its counter is zero between kernels.
     pub(super) scratch: Mutex<FxHashMap<Queue, Block>>,
@@ -48,6 +51,7 @@ impl Accelerator {
             id,
             card: backend.card(),
             backend,
+            is_checked: id.kind == DeviceKind::Emulator && check::is_on(),
             table: Mutex::default(),
             scratch: Mutex::default(),
             pending: Mutex::default(),
@@ -60,7 +64,10 @@ impl Accelerator {
 
     pub fn try_allocate(&self, space: Space, bytes: usize) -> Option<Block> {
         let grow = |bytes| self.backend.allocate(space, bytes);
-        let take = || lock(&self.pools[space as usize]).take(bytes, grow);
+        let take = || match self.is_checked {
+            true => grow(bytes).map(|start| Block { start, bytes }),
+            false => lock(&self.pools[space as usize]).take(bytes, grow),
+        };
         let block = take().or_else(|| {
             self.wait(None);
             self.release_idle_memory();
@@ -87,6 +94,9 @@ impl Accelerator {
 
     /// No queued work may use the block.
     pub fn free(&self, (space, block): (Space, Block)) {
+        if self.is_checked {
+            return self.backend.free(space, block.start);
+        }
         let keep = match space {
             Space::Device => self.card.cached_memory,
             Space::Pinned => MOST_PENDING_BYTES,
@@ -127,6 +137,7 @@ impl Accelerator {
 
     pub fn is_pool_memory(&self, address: usize) -> bool {
         lock(&self.pools[Space::Device as usize]).owns(address)
+            || (self.is_checked && check::owns(address))
     }
 
     pub fn is_device_memory(&self, address: usize) -> bool {
@@ -137,6 +148,7 @@ impl Accelerator {
     pub fn transfer(&self, queue: Queue, direction: Direction, patch: Patch) {
         let defers = direction == Direction::ToHost
             && queue.is_async()
+            && !self.is_checked
             && patch.rows == 1
             && patch.width <= LARGEST_DEFERRED_DOWNLOAD;
         if defers && let Some(pinned) = self.try_allocate(Space::Pinned, patch.width) {
@@ -154,7 +166,7 @@ impl Accelerator {
         if self.has_pending.load(Ordering::Acquire) {
             let writers = lock(&self.pending).writers(&range);
             for queue in writers.into_iter().filter(|&queue| Some(queue) != ordered) {
-                self.wait(Some(queue));
+                self.wait_unasked(Some(queue));
             }
         }
     }
@@ -183,6 +195,11 @@ impl Accelerator {
     pub fn wait(&self, queue: Option<Queue>) {
         events::wait(self.id, queue, || self.backend.wait(queue));
         self.collect();
+    }
+
+    /// A wait for the runtime's own needs, on which the program may not rely.
+    pub fn wait_unasked(&self, queue: Option<Queue>) {
+        if self.is_checked { check::unseen(|| self.wait(queue)) } else { self.wait(queue) }
     }
 
     pub fn is_idle(&self, queue: Option<Queue>) -> bool {
