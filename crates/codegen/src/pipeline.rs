@@ -224,8 +224,10 @@ pub fn complete(
         incomplete.iter().filter(|_| options.devices.iter().any(|kind| kind.has_own_memory()))
     {
         let message = format!("no object has device code for '{name}', which this region calls");
-        let hint =
-            "put '#pragma acc routine' before its definition, and compile that file with -acc";
+        let hint = match gangway_middle::openmp::is_target(region.body) {
+            true => "give its definition 'declare target', and compile that file with -mp",
+            false => "give its definition 'acc routine', and compile that file with -acc",
+        };
         diagnostics.push(Diagnostic::error(&region.info.location, message).with_hint(hint));
     }
     if has_errors(diagnostics) {

@@ -97,6 +97,10 @@ pub fn check(analysis: &Analysis, provided: &HashSet<String>) -> Legality {
     let mut found = Legality::default();
     let all = reached(analysis.function);
     let mut report = |function: Function, instruction: Value, (message, hint): (String, &str)| {
+        let hint = match gangway_middle::openmp::is_target(analysis.function) {
+            true => hint.replace("acc routine' before", "omp declare target' around"),
+            false => hint.to_owned(),
+        };
         let calls = std::iter::successors(all[&function], |call| all[&call.block().function()]);
         let places: Vec<_> =
             [instruction].into_iter().chain(calls).flat_map(Value::places).collect();
