@@ -76,7 +76,7 @@ fn device_command(
     }
     command.args(match kernels.device_debug || kernels.check {
         true => &["-g", "--cuda-noopt-device-debug", "-fno-discard-value-names"][..],
-        false => &["-gline-directives-only"],
+        false => &["-gline-directives-only", "-fno-discard-value-names"],
     });
     // Files then keep the names that the user gave them.
     command.args((!kernels.debug_info).then_some("-fdebug-compilation-dir=."));
@@ -110,6 +110,11 @@ impl Source<'_> {
         let bitcode = session.scratch_file("host.bc")?;
         let mut command = session.step_for(input);
         command.args(prelude(session)).args(host_flags(session)?).args(self.dependency_flags());
+        // The profiler names each copy's line and variable.
+        command.arg("-fno-discard-value-names");
+        if !session.line.kernels.debug_info {
+            command.args(["-gline-directives-only", "-fdebug-compilation-dir=."]);
+        }
         session.add_input(&mut command, input)?;
         command.args(UNOPTIMISED_BITCODE.split_whitespace()).arg("-o").arg(&bitcode);
         report_with_hints(&session.run_quietly(&mut command)?).map(|()| bitcode)

@@ -15,6 +15,7 @@ mod records;
 
 use crate::gpu::nvptx::{self, Image};
 use crate::pipeline::{checkpoint, has_errors, or_report};
+use crate::plan::facts;
 use crate::{Compiled, Options, carried};
 use device::Program;
 use gangway_abi::DeviceKind;
@@ -40,6 +41,10 @@ pub fn compile(
 ) -> Option<Compiled> {
     let module = or_report(Module::parse(&source.host), diagnostics)?;
     let symbols = host::take_symbols(&module);
+    facts::copies::locate(&module);
+    if !options.debug_info {
+        module.strip_debug_info();
+    }
     let mut devices = Vec::new();
     for (capability, bitcode) in &source.device {
         let device = or_report(Module::parse(bitcode), diagnostics)?;
@@ -108,8 +113,9 @@ fn generate(
         images = gpu_images(&devices, &programs, options, diagnostics)?;
     }
     let ((_, module), program) = devices.into_iter().zip(programs).next()?;
+    let facts = facts::cuda::describe(&module);
     let forms = cpu::retarget(&module, &program, options, diagnostics)?;
-    records::define(&module, &program, &forms, options, &images);
+    records::define(&module, &program, &forms, &facts, options, &images);
     module.run_passes("globaldce,strip-dead-prototypes");
     if !options.debug_info {
         module.strip_debug_info();

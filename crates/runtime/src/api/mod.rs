@@ -122,6 +122,7 @@ exports! {
     __gangway_emulator_trap = crate::devices::trap, ();
 
     __gangway_announce = crate::events::announce, (directive: i64);
+    __gangway_locate = crate::events::locate, (site: &Site, variable: *const c_char);
     acc_prof_register = callbacks::register, (event: c_int, callback: Callback, how: c_int);
     acc_prof_unregister = callbacks::unregister, (event: c_int, callback: Callback, how: c_int);
     acc_prof_lookup = callbacks::lookup, (name: *const c_char) -> usize;

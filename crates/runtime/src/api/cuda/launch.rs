@@ -90,7 +90,7 @@ pub fn launch_kernel(
             arguments: modules::list(arguments, function.parameter_count),
             is_out_of_reach: &|address| memory::is_out_of_reach(context, address),
         };
-        let call = Call::without_arguments(modules::kernel_of(function));
+        let call = Call::without_arguments(modules::kernel_of(function)).given(launch.arguments);
         let activity = Activity::Launch(&call, Shape::Gpu { grid, block });
         let mut result = Ok(());
         events::observe(
