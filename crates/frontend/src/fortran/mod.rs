@@ -21,6 +21,7 @@ pub use messages::reword;
 
 use construct::Rewriter;
 use gangway_directives::diagnostic::{Diagnostic, Severity};
+use gangway_directives::openmp::asks_for_device;
 use gangway_directives::unit::Unit;
 use std::path::PathBuf;
 
@@ -82,7 +83,11 @@ pub fn rewrite(
     let lines = lines::read(preprocessed);
     let mut symbols = symbols::Symbols::default();
     let Some(places) = structure::read(&lines, &options.module_folders, &mut symbols) else {
-        return Outcome::Unbalanced;
+        let of_kind = |kind| lines.iter().filter(move |line| line.kind == kind);
+        let is_for_host = of_kind(lines::Kind::Directive).next().is_none()
+            && of_kind(lines::Kind::OpenMp).next().is_some()
+            && !of_kind(lines::Kind::OpenMp).any(|line| asks_for_device(&line.text));
+        return if is_for_host && !options.offloads_concurrent { Outcome::Unchanged } else { Outcome::Unbalanced };
     };
     let first = diagnostics.len();
     let (edits, unit) = Rewriter::new(&lines, &places, symbols, options, diagnostics).run();
