@@ -61,21 +61,24 @@ browse page.html
 holds seen.json <<<"assert it['roofs'] == 2"
 
 cat >many.c <<'END'
+#include <math.h>
 int main(void) {
-  static float a[8];
+  static float a[8], late[1000];
   for (int step = 0; step < 500000; step++) {
 #pragma acc parallel loop
     for (int i = 0; i < 8; i++) a[i] += 1;
 #pragma acc parallel loop
     for (int i = 0; i < 8; i++) a[i] *= 0.5f;
   }
+#pragma acc parallel loop // Its total is recorded after the span that it joins.
+  for (int i = 0; i < 1000; i++) late[i] = sin(i);
 }
 END
-gwcc -O1 -acc --device=host many.c -o many
+gwcc -O1 -acc --device=host many.c -o many -lm
 (ulimit -d 65536 && exits 0 gangway profile --keep kept --html many.html -- ./many)
-[ "$(cat kept/* many.html | wc -c)" -lt 12000000 ] || fail "$(ls -l kept many.html)"
+[ "$(cat kept/* many.html | wc -c)" -lt 8000000 ] || fail "$(ls -l kept many.html)"
 browse many.html
 holds seen.json <<'END'
-assert it['events'] == 1000000 and it['spans'] < 80000 and it['cells'][2] == '500,000'
+assert it['events'] == 1000001 and it['spans'] < 80000 and it['cells'][2] == '500,000'
 assert len(set(it['views'])) >= 4
 END

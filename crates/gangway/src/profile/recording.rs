@@ -72,6 +72,8 @@ impl Recording {
             };
             start = end;
         }
+        // A span that has grown may name a total that comes after it.
+        all.spans.retain(|span| all.totals.contains_key(&span.total));
         Ok(all)
     }
 
@@ -95,11 +97,7 @@ impl Recording {
                 let texts = Texts { file: text(), function: text(), name: text(), facts: text() };
                 self.totals.insert(at as u64, (total, texts));
             }
-            Span::KIND => {
-                let span = record::<Span>(body)?.0;
-                self.totals.get(&span.total)?;
-                self.spans.push(span);
-            }
+            Span::KIND => self.spans.push(record(body)?.0),
             _ => {}
         }
         Some(end)

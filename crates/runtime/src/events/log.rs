@@ -9,9 +9,8 @@ use std::os::fd::AsRawFd;
 use std::path::Path;
 
 const MOST_BYTES: usize = 64 << 20;
-/// Space on the disk is claimed ahead, since a write to a page with none is a bus error. Few
-/// recordings outgrow the first claim.
-const GROWTH: usize = 4 << 20;
+/// Space on the disk is claimed ahead, since a write to a page with none is a bus error.
+const GROWTH: usize = 256 << 10;
 
 /// Where a record starts in the log that made it.
 #[derive(Clone, Copy)]
