@@ -70,37 +70,37 @@ template <class T> cudaError_t cudaGetSymbolSize(size_t *bytes, const T &symbol)
   return cudaGetSymbolSize(bytes, __GANGWAY_SYMBOL);
 }
 
-template <class K>
-cudaError_t cudaLaunchKernel(K *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes = 0,
+template <class Kernel>
+cudaError_t cudaLaunchKernel(Kernel *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes = 0,
                              cudaStream_t stream = 0) {
   return cudaLaunchKernel((const void *)kernel, grid, block, arguments, shared_bytes, stream);
 }
-template <class K> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, K *kernel) {
+template <class Kernel> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, Kernel *kernel) {
   return cudaFuncGetAttributes(attributes, (const void *)kernel);
 }
-template <class K> cudaError_t cudaFuncSetAttribute(K *kernel, cudaFuncAttribute attribute, int value) {
+template <class Kernel> cudaError_t cudaFuncSetAttribute(Kernel *kernel, cudaFuncAttribute attribute, int value) {
   return cudaFuncSetAttribute((const void *)kernel, attribute, value);
 }
-template <class K> cudaError_t cudaFuncSetCacheConfig(K *kernel, cudaFuncCache preference) {
+template <class Kernel> cudaError_t cudaFuncSetCacheConfig(Kernel *kernel, cudaFuncCache preference) {
   return cudaFuncSetCacheConfig((const void *)kernel, preference);
 }
-template <class K> cudaError_t cudaFuncSetSharedMemConfig(K *kernel, cudaSharedMemConfig bank_size) {
+template <class Kernel> cudaError_t cudaFuncSetSharedMemConfig(Kernel *kernel, cudaSharedMemConfig bank_size) {
   return cudaFuncSetSharedMemConfig((const void *)kernel, bank_size);
 }
-template <class K>
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, K kernel, int threads, size_t shared_bytes) {
+template <class Kernel>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel kernel, int threads, size_t shared_bytes) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void *)kernel, threads, shared_bytes);
 }
-template <class K>
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, K kernel, int threads,
+template <class Kernel>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, Kernel kernel, int threads,
                                                                    size_t shared_bytes, unsigned flags) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, (const void *)kernel, threads,
                                                                 shared_bytes, flags);
 }
 
 /* The largest block with which a multiprocessor holds the most threads, and the grid that fills the device. */
-template <class K, class F>
-cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int *grid, int *block, K kernel, F shared_bytes_for,
+template <class Kernel, class Function>
+cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int *grid, int *block, Kernel kernel, Function shared_bytes_for,
                                                            int limit = 0) {
   cudaFuncAttributes attributes;
   int device = 0, most = 0;
@@ -125,8 +125,8 @@ struct __gangway_fixed_bytes {
   size_t bytes;
   size_t operator()(int) const { return bytes; }
 };
-template <class K>
-cudaError_t cudaOccupancyMaxPotentialBlockSize(int *grid, int *block, K kernel, size_t shared_bytes = 0,
+template <class Kernel>
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int *grid, int *block, Kernel kernel, size_t shared_bytes = 0,
                                                int limit = 0) {
   __gangway_fixed_bytes fixed = {shared_bytes};
   return cudaOccupancyMaxPotentialBlockSizeVariableSMem(grid, block, kernel, fixed, limit);

@@ -84,6 +84,11 @@ fn device_command(
     Ok(command)
 }
 
+/// A block's loops need the branches that all threads take alike moved out of them, as `-O3` does.
+pub fn level(session: &Session) -> &'static str {
+    if session.line.kernels.device_debug { "-O0" } else { "-O3" }
+}
+
 /// Clang's words for a launch from a kernel do not say what is missing.
 fn report_with_hints(attempt: &Output) -> Result<()> {
     let result = report(attempt);
@@ -162,7 +167,7 @@ impl Source<'_> {
         match line.goal {
             Goal::Syntax => Ok(()),
             _ => {
-                crate::compile::optimise(session, &bitcode, &[self.goal_flag(), "-O3"], self.output)
+                crate::compile::optimise(session, &bitcode, &[self.goal_flag(), level(session)], self.output)
             }
         }
     }

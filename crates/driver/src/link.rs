@@ -117,7 +117,7 @@ impl Linker<'_> {
         let mut ptx_stem = self.output.as_os_str().to_owned();
         ptx_stem.push(format!(".{name}"));
         let bitcode = self.session.run_backend(task(section), ptx_stem.into())?;
-        let level = (name == "cuda").then_some("-O3");
+        let level = (name == "cuda").then(|| crate::cuda::level(self.session));
         let flags: Vec<_> = ["-c", "-fPIC"].into_iter().chain(level).collect();
         compile::optimise(self.session, &bitcode, &flags, object)
     }

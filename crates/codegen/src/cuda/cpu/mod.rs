@@ -163,6 +163,10 @@ fn add_forms(
         forms.shared_bytes = shared_bytes;
         forms.cooperates = executed(module, *kernel).into_iter().any(ids::meets_others);
         thread::find_followed_pointers(*kernel, &mut forms.parameters);
+        // The device's heap is the host's here, so a pointer into it looks like a mistake.
+        if module.function("malloc").is_some_and(|malloc| malloc.is_used()) {
+            forms.parameters.iter_mut().for_each(|parameter| parameter.is_only_followed = 0);
+        }
         forms.thread = Some(thread::entry(module, *kernel, &forms.parameters));
         if !options.check {
             let made = match options.device_debug {
