@@ -166,9 +166,12 @@ impl Source<'_> {
         }
         match line.goal {
             Goal::Syntax => Ok(()),
-            _ => {
-                crate::compile::optimise(session, &bitcode, &[self.goal_flag(), level(session)], self.output)
-            }
+            _ => crate::compile::optimise(
+                session,
+                &bitcode,
+                &[self.goal_flag(), level(session)],
+                self.output,
+            ),
         }
     }
 }

@@ -123,6 +123,17 @@ impl Value {
         ordering == LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic
     }
 
+    /// Says which successor of a conditional branch is nearly always taken.
+    pub fn expect_side(self, side: usize) {
+        let name = "branch_weights";
+        let weight = |at| ffi!(LLVMValueAsMetadata(Self::i32(if at == side { 31 } else { 1 }).0));
+        let label = ffi!(LLVMMDStringInContext2(context(), name.as_ptr().cast(), name.len()));
+        let mut parts = [label, weight(0), weight(1)];
+        let node = ffi!(LLVMMDNodeInContext2(context(), parts.as_mut_ptr(), parts.len()));
+        let kind = ffi!(LLVMGetMDKindIDInContext(context(), c"prof".as_ptr(), 4));
+        ffi!(LLVMSetMetadata(self.0, kind, LLVMMetadataAsValue(context(), node)));
+    }
+
     pub fn set_not_volatile(self) {
         ffi!(LLVMSetVolatile(self.0, 0));
     }

@@ -6,6 +6,7 @@
 
 mod carry;
 mod lockstep;
+mod order;
 mod points;
 mod regions;
 mod uniform;
@@ -141,6 +142,17 @@ fn drop_shared_atomics(module: &Module, function: Function) -> Vec<Value> {
     accesses
 }
 
+/// Says that the code under an `if` is usually run. LLVM would take it to be skipped half the time,
+/// and find scalar code cheaper.
+fn expect_work(function: Function) {
+    for (block, join) in function.post_dominators() {
+        let skips = block.successors().iter().position(|side| *side == join);
+        if let (Some(_), Some(skips)) = (block.condition(), skips) {
+            block.terminator().expect_side(1 - skips);
+        }
+    }
+}
+
 fn describe(points: &[Point], loops: &[u32]) -> String {
     let count = |kinds: [Kind; 2], noun: &str| match points
         .iter()
@@ -188,6 +200,7 @@ fn make(
     }
     let lines: Vec<_> = loops.iter().map(|found| found.line).collect();
     function.strip_debug_info();
+    expect_work(function);
     let (mut ordered, boxes) =
         (drop_shared_atomics(module, function), Mailboxes::new(&mut storage));
     let (points, uniformity) = points::split(module, start, &loops, &boxes, &mut ordered);

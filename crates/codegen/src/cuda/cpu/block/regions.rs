@@ -1,8 +1,4 @@
-//! Emits a loop over the threads for each point, and the code that chooses which runs next.
-//!
-//! Where all threads go on together, one region leads straight to the next. Otherwise each thread
-//! has a state, which is the number of its point. Threads that need not wait go on first, then those
-//! that wait for their warp, then those at a barrier.
+//! Emits the loops that take a block's threads from one point to their next.
 
 use super::carry::{Carried, Home};
 use super::points::{self, BALLOT_BYTES, Kind, Mailboxes, Point};
@@ -13,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 /// The state of a thread that has returned. Sets of points are the other bits of a word.
 pub const RETURNED: usize = 63;
 /// Added to the state of a thread that may go on.
-const READY: i64 = 64;
+pub const READY: i64 = 64;
 /// With fewer than one thread in this many left in a loop, each finishes it alone.
 const SPARSE: i64 = 8;
 
@@ -30,27 +26,37 @@ pub struct Emitter<'a> {
     pub states: Value,
 }
 
+/// Which threads a loop takes through a region.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pace {
+    All,
+    /// Those whose state says so.
+    Some,
+    /// The same, and each goes round the region's loop to its end.
+    Alone,
+}
+
 /// Variables: what a run of a region has found.
-struct Outcome {
+pub struct Outcome {
     /// The point of the last thread.
-    next: Value,
+    pub next: Value,
     /// The points of all threads, as bits.
-    reached: Value,
+    pub reached: Value,
     /// How many threads are still in the region's loop.
-    staying: Value,
+    pub staying: Value,
 }
 
 impl Emitter<'_> {
-    fn threads(&self) -> Value {
+    pub fn threads(&self) -> Value {
         self.b.mul(self.b.mul(self.size[0], self.size[1]), self.size[2])
     }
 
-    fn slot(&self, ty: Type, array: Value, thread: Value) -> Value {
+    pub fn slot(&self, ty: Type, array: Value, thread: Value) -> Value {
         self.b.element(ty, array, self.b.resize(thread, Type::i64(), true))
     }
 
     /// Hands out what threads have left for each other at points of this kind.
-    fn deliver(&self, kind: Kind) {
+    pub fn deliver(&self, kind: Kind) {
         let (b, Mailboxes { shuffles, ballots, counts }) = (self.b, self.boxes);
         let ([left, found], bytes) = match kind {
             Kind::Shuffle => {
@@ -131,7 +137,7 @@ impl Emitter<'_> {
     }
 
     /// Whether the threads may leave a region for different points.
-    fn parts_ways(&self, own: usize) -> bool {
+    pub fn parts_ways(&self, own: usize) -> bool {
         let region = points::region(self.points[own].block, self.points);
         let next: HashSet<_> = region.into_iter().flat_map(Block::successors).collect();
         !self.points[own].is_for_all
@@ -142,16 +148,16 @@ impl Emitter<'_> {
     fn thread(
         &self,
         own: usize,
-        stays: bool,
+        pace: Pace,
         thread: [Value; 4],
         round: Value,
         outcome: &Outcome,
     ) -> Vec<Value> {
         let (b, point, word) = (self.b, &self.points[own], Type::i32());
         let (state, done) = (self.slot(word, self.states, thread[3]), b.new_block("done"));
-        if !point.is_for_all {
+        if pace != Pace::All {
             let active = b.new_block("active");
-            b.branch(b.equal(b.load(word, state), Value::i32(own as i64 + READY)), active, done);
+            b.branch(self.is_ready(own, thread[3]), active, done).expect_side(0);
             b.go_to(active);
         }
         for carried in self.carried {
@@ -167,7 +173,7 @@ impl Emitter<'_> {
         let update = |variable, ty, change: &dyn Fn(Value) -> Value| {
             b.store(change(b.load(ty, variable)), variable)
         };
-        let ordered = self.copy(own, stays, thread, &|next| {
+        let ordered = self.copy(own, pace == Pace::Alone, thread, &|next| {
             let is_needed = |it: &&Carried| {
                 self.points.get(next).is_some_and(|next| it.live_at.contains(&next.block))
             };
@@ -195,37 +201,62 @@ impl Emitter<'_> {
         ordered
     }
 
-    /// Runs a region once for each of its threads.
-    fn sweep(&self, own: usize, stays: bool, round: Value, outcome: &Outcome) {
-        let (b, [width, height, depth]) = (self.b, self.size);
-        let each = |count: Value, body: &dyn Fn(Value)| {
-            b.count([Value::i32(0), count, Value::i32(1)], &[], |index, _| {
-                (body(index), Vec::new()).1
-            });
+    fn each(&self, count: Value, body: &dyn Fn(Value)) {
+        let range = [Value::i32(0), count, Value::i32(1)];
+        self.b.count(range, &[], |index, _| (body(index), Vec::new()).1);
+    }
+
+    fn is_ready(&self, own: usize, thread: Value) -> Value {
+        let state = self.b.load(Type::i32(), self.slot(Type::i32(), self.states, thread));
+        self.b.equal(state, Value::i32(own as i64 + READY))
+    }
+
+    /// The loop that is to be vectorised: the threads along x, of which the first has this number.
+    fn row(
+        &self,
+        own: usize,
+        pace: Pace,
+        [y, z, first]: [Value; 3],
+        round: Value,
+        outcome: &Outcome,
+    ) {
+        let (b, found) = (self.b, std::cell::Cell::new(None));
+        self.each(self.size[0], &|x| {
+            let start = b.block();
+            let ordered = self.thread(own, pace, [x, y, z, b.add_signed(first, x)], round, outcome);
+            found.set(Some((x.block(), start, b.block(), ordered)));
+        });
+        let Some((header, start, latch, ordered)) = found.take() else { return };
+        let is_free = |at: &Value| {
+            (at.is_load() || at.is_store())
+                && !at.is_volatile()
+                && !at.is_atomic()
+                && !ordered.contains(at)
         };
-        each(depth, &|z| {
-            each(height, &|y| {
+        let inside = start.reachable(|it| it != header).into_iter().flat_map(Block::instructions);
+        latch.terminator().set_parallel(&inside.filter(is_free).collect::<Vec<_>>());
+    }
+
+    /// Runs a region once for each of its threads.
+    fn sweep(&self, own: usize, pace: Pace, round: Value, outcome: &Outcome) {
+        let (b, [width, height, depth]) = (self.b, self.size);
+        let is_hot = pace == Pace::Some && matches!(self.points[own].kind, Kind::Iteration(_));
+        self.each(depth, &|z| {
+            self.each(height, &|y| {
                 let first = b.mul(b.add(b.mul(z, height), y), width);
-                let found = std::cell::Cell::new(None);
-                each(width, &|x| {
-                    let start = b.block();
-                    let ordered =
-                        self.thread(own, stays, [x, y, z, b.add_signed(first, x)], round, outcome);
-                    found.set(Some((x.block(), start, b.block(), ordered)));
-                });
-                let Some((header, start, latch, ordered)) = found.take() else { return };
-                let mut accesses: Vec<_> = start
-                    .reachable(|it| it != header)
-                    .into_iter()
-                    .flat_map(Block::instructions)
-                    .collect();
-                accesses.retain(|at| {
-                    (at.is_load() || at.is_store())
-                        && !at.is_volatile()
-                        && !at.is_atomic()
-                        && !ordered.contains(at)
-                });
-                latch.terminator().set_parallel(&accesses);
+                let row = |pace| self.row(own, pace, [y, z, first], round, outcome);
+                if !is_hot {
+                    return row(pace);
+                }
+                // Under a mask, a value that all threads read would be gathered lane by lane.
+                let range = [Value::i32(0), width, Value::i32(1)];
+                let ready = b.count(range, &[Value::i32(0)], |x, count| {
+                    let is_ready = self.is_ready(own, b.add_signed(first, x));
+                    vec![b.add(count[0], b.resize(is_ready, Type::i32(), false))]
+                })[0];
+                let whole = || (row(Pace::All), Vec::new()).1;
+                let part = || (b.when(b.is_nonzero(ready), || row(pace)), Vec::new()).1;
+                b.choose(b.equal(ready, width), whole, part);
             })
         });
         let region = points::region(self.points[own].block, self.points);
@@ -237,13 +268,14 @@ impl Emitter<'_> {
     }
 
     /// Runs a region until its threads are all at other points.
-    fn run(&self, own: usize, outcome: &Outcome) {
+    pub fn run(&self, own: usize, outcome: &Outcome) {
         let (b, point) = (self.b, &self.points[own]);
+        let pace = if point.is_for_all { Pace::All } else { Pace::Some };
         if point.is_for_all {
             self.deliver(point.kind);
         }
         if !matches!(point.kind, Kind::Iteration(_)) {
-            return self.sweep(own, false, Value::i64(0), outcome);
+            return self.sweep(own, pace, Value::i64(0), outcome);
         }
         let (before, top, after) = (b.block(), b.new_block("round"), b.new_block("looped"));
         b.jump(top);
@@ -251,7 +283,7 @@ impl Emitter<'_> {
         let round = b.phi(Type::i64());
         round.add_incoming(Value::i64(0), before);
         b.store(Value::i32(0), outcome.staying);
-        self.sweep(own, false, round, outcome);
+        self.sweep(own, pace, round, outcome);
         let (next_round, staying) =
             (b.add_signed(round, Value::i64(1)), b.load(Type::i32(), outcome.staying));
         let goes_on = match point.is_for_all {
@@ -262,108 +294,7 @@ impl Emitter<'_> {
         b.branch(goes_on, top, after);
         b.go_to(after);
         if !point.is_for_all {
-            b.when(b.is_nonzero(staying), || self.sweep(own, true, next_round, outcome));
+            b.when(b.is_nonzero(staying), || self.sweep(own, Pace::Alone, next_round, outcome));
         }
-    }
-
-    /// Lets the first class of waiting threads go on, and returns their points.
-    fn release(&self, waiting: Value) -> Value {
-        let (b, word) = (self.b, Type::i32());
-        let class = |point: &Point| match point.kind {
-            _ if point.is_for_all => 3,
-            Kind::Pause | Kind::Iteration(_) => 0,
-            Kind::Shuffle | Kind::Ballot => 1,
-            Kind::Barrier | Kind::Count => 2,
-        };
-        let among = |set: Value, holds: &dyn Fn(&Point) -> bool| {
-            let numbers = (0..self.points.len()).filter(|number| holds(&self.points[*number]));
-            b.and(set, Value::i64(numbers.map(|number| 1 << number).sum()))
-        };
-        let released = [2, 1, 0].into_iter().fold(waiting, |later, rank| {
-            let own = among(waiting, &|point| class(point) == rank);
-            b.select(b.is_nonzero(own), own, later)
-        });
-        for kind in [Kind::Shuffle, Kind::Ballot, Kind::Count] {
-            let own = among(released, &|point| point.kind == kind && !point.is_for_all);
-            b.when(b.is_nonzero(own), || self.deliver(kind));
-        }
-        b.when(b.is_nonzero(among(released, &|point| !point.is_for_all)), || {
-            b.count([Value::i32(0), self.threads(), Value::i32(1)], &[], |thread, _| {
-                let slot = self.slot(word, self.states, thread);
-                let state = b.load(word, slot);
-                let point = b.resize(b.and(state, Value::i32(READY - 1)), Type::i64(), false);
-                let is_released =
-                    b.and(b.resize(b.lshr(released, point), word, false), Value::i32(1));
-                b.store(b.or(state, b.mul(is_released, Value::i32(READY))), slot);
-                Vec::new()
-            });
-        });
-        released
-    }
-
-    fn go_to_point(&self, number: Value, choices: impl Iterator<Item = usize>, heads: &[Block]) {
-        for choice in choices {
-            let otherwise = self.b.new_block("");
-            self.b.branch(
-                self.b.equal(number, number.ty().constant(choice as i64)),
-                heads[choice],
-                otherwise,
-            );
-            self.b.go_to(otherwise);
-        }
-        self.b.finish();
-    }
-
-    /// From the current block, runs the whole kernel and returns.
-    pub fn emit(&self) {
-        let (b, set) = (self.b, Type::i64());
-        let outcome = Outcome {
-            next: b.local(Type::i32()),
-            reached: b.local(set),
-            staying: b.local(Type::i32()),
-        };
-        let ready = b.local(set);
-        for variable in [outcome.reached, ready] {
-            b.store(Value::i64(0), variable);
-        }
-        for (kind, [left, _], bytes) in
-            [(Kind::Ballot, self.boxes.ballots, BALLOT_BYTES), (Kind::Count, self.boxes.counts, 4)]
-        {
-            if self.points.iter().any(|point| point.kind == kind) {
-                b.zero_bytes(left, Value::i64(bytes as i64));
-            }
-        }
-        let heads: Vec<_> = self.points.iter().map(|_| b.new_block("region")).collect();
-        let choose = b.new_block("choose");
-        b.jump(heads[0]);
-        for (own, head) in heads.iter().enumerate() {
-            b.go_to(*head);
-            self.run(own, &outcome);
-            if self.parts_ways(own) {
-                b.jump(choose);
-                continue;
-            }
-            let region = points::region(self.points[own].block, self.points);
-            let follows = |next: &usize| {
-                region.iter().any(|it| it.successors().contains(&self.points[*next].block))
-            };
-            self.go_to_point(
-                b.load(Type::i32(), outcome.next),
-                (0..heads.len()).filter(follows),
-                &heads,
-            );
-        }
-
-        b.go_to(choose);
-        b.when(b.equal(b.load(set, ready), Value::i64(0)), || {
-            let waiting = b.and(b.load(set, outcome.reached), Value::i64(!(1 << RETURNED)));
-            let released = self.release(waiting);
-            b.store(released, ready);
-            b.store(b.xor(waiting, released), outcome.reached);
-        });
-        let all = b.load(set, ready);
-        b.store(b.and(all, b.sub(all, Value::i64(1))), ready);
-        let first = b.intrinsic("llvm.cttz", &[set], &[all, Value::bool(false)]);
-        self.go_to_point(first, 1..heads.len(), &heads);
     }
 }
