@@ -71,7 +71,7 @@ __global__ void atomics(Tallies *all) {
 
 __global__ void print() {
   if (threadIdx.x != 2) return;
-  printf("thread %u of %d: %hhd %.2f %s %lld %c\n", threadIdx.x, blockDim.x, (signed char)-7, 2.5f, "text", 1ll << 33, 'x');
+  printf("thread %u of %d: %d %.2f %s %lld %c\n", threadIdx.x, blockDim.x, (signed char)-7, 2.5f, "text", 1ll << 33, 'x');
   printf("plain\n");
 }
 

@@ -12,11 +12,11 @@ __device__ int mark = 1;
 __global__ void bump(int by) { mark += by; }
 
 __global__ void fill_shared(int n, int *out) {
-  extern __shared__ int all[];
+  extern __shared__ int numbers[];
   __shared__ int own;
   own = 7;
-  for (int i = 0; i < n; i++) all[i] = i;
-  *out = all[*out] + own;
+  for (int i = 0; i < n; i++) numbers[i] = i;
+  *out = numbers[*out] + own;
 }
 
 void pitched() {
