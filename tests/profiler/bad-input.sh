@@ -41,6 +41,7 @@ for signal in INT TERM; do
   is_partial
 done
 
+exits 0 nohup gangway profile -- sh -c 'kill -HUP $$ $PPID && ./ends'
 GANGWAY_DEVICE=host exits 0 gangway profile --json profile.json ends fork
 holds profile.json <<<"assert len(it['processes']) == 2 and it['regions'][0]['launches'] == 5"
 exits 0 gangway profile --html idle.html -- ./ends

@@ -37,6 +37,9 @@ enum Task {
     },
     /// Make an archive that works wherever it is unpacked, with LLVM, a linker and Ninja in it
     Package,
+    /// Make the archive's folder of a toolchain that is built, for a test
+    #[command(hide = true)]
+    Pack { toolchain: PathBuf, folder: PathBuf },
     /// Stage only the support files, which `cargo install` puts inside `gangway`
     #[command(hide = true)]
     Support,
@@ -81,6 +84,9 @@ fn perform(task: Task) -> Result<bool> {
             println!("Installed the compilers and gangway in {}", prefix.join("bin").display());
         }
         Task::Package => println!("The archive is {}", package::package()?.display()),
+        Task::Pack { toolchain, folder } => {
+            package::pack(&stage::Toolchain { prefix: toolchain }, folder)?
+        }
         Task::Support => package::support()?,
         Task::Demo => demo()?,
         Task::Test(options) => return suite::test(&options),

@@ -57,27 +57,32 @@ pub fn support() -> Result<()> {
 
 /// Returns the archive's path.
 pub fn package() -> Result<PathBuf> {
+    let folder = files::fresh_work_folder("package")?;
+    pack(&stage::build(Profile::Release)?, folder.join(NAME))?;
+    let archive = folder.join(format!("{NAME}.tar.gz"));
+    let mut tar = Command::new("tar");
+    tar.args(["--create", "--gzip", "--sort=name", "--owner=0", "--group=0", "--file"]);
+    run(tar.arg(&archive).arg("--directory").arg(&folder).arg(NAME))?;
+    Ok(archive)
+}
+
+/// Makes the archive's folder.
+pub fn pack(toolchain: &Toolchain, prefix: PathBuf) -> Result<()> {
+    ensure!(!prefix.exists(), "{} exists", prefix.display());
     ensure!(find_program("dpkg").is_some(), "the archive is made from Debian's packages");
     let tools = [("patchelf", "patchelf"), ("ninja-build", "ninja")];
     let missing = tools.into_iter().filter(|(_, program)| find_program(program).is_none());
     install_packages(&missing.map(|(package, _)| package).collect::<Vec<_>>())?;
 
-    let folder = files::fresh_work_folder("package")?;
-    let packed = Toolchain { prefix: folder.join(NAME) };
-    stage::build(Profile::Release)?.install(&packed.prefix)?;
+    let packed = Toolchain { prefix };
+    toolchain.install(&packed.prefix)?;
     // NVIDIA's licence lets libdevice be passed on, but not ptxas, which `gangway setup` fetches.
     fs::remove_file(packed.support_file(installation::PTXAS))?;
     files::copy(&checkout().join("LICENSE"), &packed.prefix.join("LICENSE"))?;
     let mut packer = Packer { llvm: packed.support_file(installation::LLVM), origins: Vec::new() };
     packer.add_programs(&packed)?;
     packer.add_system_root()?;
-    packer.add_licences(&packed.prefix.join("licences"))?;
-
-    let archive = folder.join(format!("{NAME}.tar.gz"));
-    let mut tar = Command::new("tar");
-    tar.args(["--create", "--gzip", "--sort=name", "--owner=0", "--group=0", "--file"]);
-    run(tar.arg(&archive).arg("--directory").arg(&folder).arg(NAME))?;
-    Ok(archive)
+    packer.add_licences(&packed.prefix.join("licences"))
 }
 
 struct Packer {

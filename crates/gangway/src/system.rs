@@ -82,8 +82,14 @@ pub fn status(command: &mut Command) -> Result<ExitStatus> {
 pub fn attend(command: &mut Command) -> Result<u8> {
     use rustix::process::{Pid, Signal, getpgrp, kill_process};
     use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    let mut signals =
-        signal_hook::iterator::Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    // Under `nohup`, a handler here would undo that for the program.
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = ignored.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0);
+    let hangup = (ignored >> (SIGHUP - 1) & 1 == 0).then_some(SIGHUP);
+    let mut signals = signal_hook::iterator::Signals::new(
+        [SIGCHLD, SIGINT, SIGQUIT, SIGTERM].into_iter().chain(hangup),
+    )?;
     let mut child = command.spawn().map_err(cannot_run(command))?;
     // A terminal signals its whole foreground group, and `mpirun` takes a second Ctrl-C badly.
     let is_in_foreground =

@@ -5,7 +5,7 @@
 
 use super::Host;
 use crate::emit::Copier;
-use crate::plan::facts::costs::{are_neighbours, operations};
+use crate::plan::facts::costs::{MOST_ACCESSES, are_neighbours, operations};
 use crate::schedule::following_index;
 use crate::segment::Segment;
 use gangway_llvm::Value;
@@ -69,7 +69,9 @@ impl Host<'_> {
             loops.iter().try_fold(one, |all, index| Some(b.mul(all, trips[index]?)))
         };
         let iterations = product(segment.schedule.as_ref().map_or(&[], |it| &it.band.loops));
-        if analysis.accesses.opaque.iter().any(|call| tree.loops[root].defines(*call)) {
+        if analysis.accesses_in(root).count() > MOST_ACCESSES
+            || analysis.accesses.opaque.iter().any(|call| tree.loops[root].defines(*call))
+        {
             return [iterations.unwrap_or(unknown), unknown, unknown, unknown];
         }
 

@@ -3,7 +3,10 @@
 use gangway_directives::diagnostic::Diagnostic;
 
 const PHRASES: [(&str, &str); 8] = [
-    ("'#pragma omp declare target' around its declaration and its definition", "'!$omp declare target' in it, and in its interface"),
+    (
+        "'#pragma omp declare target' around its declaration and its definition",
+        "'!$omp declare target' in it, and in its interface",
+    ),
     (
         "'#pragma acc routine' before its declaration and its definition",
         "'!$acc routine' in it, and in its interface",

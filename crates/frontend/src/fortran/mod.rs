@@ -87,7 +87,11 @@ pub fn rewrite(
         let is_for_host = of_kind(lines::Kind::Directive).next().is_none()
             && of_kind(lines::Kind::OpenMp).next().is_some()
             && !of_kind(lines::Kind::OpenMp).any(|line| asks_for_device(&line.text));
-        return if is_for_host && !options.offloads_concurrent { Outcome::Unchanged } else { Outcome::Unbalanced };
+        return if is_for_host && !options.offloads_concurrent {
+            Outcome::Unchanged
+        } else {
+            Outcome::Unbalanced
+        };
     };
     let first = diagnostics.len();
     let (edits, unit) = Rewriter::new(&lines, &places, symbols, options, diagnostics).run();

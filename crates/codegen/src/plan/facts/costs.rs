@@ -18,6 +18,8 @@ const SLOW: usize = 16;
 /// Two accesses that are at most this many iterations apart touch the same memory.
 const STENCIL_REACH: i64 = 8;
 pub const MOST_NOTES: usize = 8;
+/// Comparing more accesses with each other would slow the build.
+pub const MOST_ACCESSES: usize = 500;
 
 pub fn note(kind: &str, at: &Location, subject: String) -> Json {
     json!({ "kind": kind, "file": at.file, "line": at.line, "subject": subject })
@@ -65,8 +67,12 @@ pub fn are_neighbours<'a>(
     let mut strides: Vec<_> = strides.collect();
     strides.sort_by_key(|stride| std::cmp::Reverse(size(stride)));
     let nearest = |gap: Polynomial, stride: &Polynomial| {
-        let steps = (-STENCIL_REACH..=STENCIL_REACH).map(|by| &gap - &(stride * &by.into()));
-        steps.min_by_key(size).unwrap_or(gap)
+        let Some((leading, step)) = stride.terms().max_by_key(|(symbols, _)| symbols.len()) else {
+            return gap;
+        };
+        let own = gap.terms().find(|(symbols, _)| *symbols == leading).map_or(0, |term| term.1);
+        let steps = (own as f64 / step as f64).round() as i64;
+        &gap - &(stride * &steps.clamp(-STENCIL_REACH, STENCIL_REACH).into())
     };
     strides.into_iter().fold(&second.offset - &first.offset, nearest) == Polynomial::default()
 }

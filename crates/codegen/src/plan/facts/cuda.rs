@@ -3,7 +3,9 @@
 //! It counts as `control::estimate` does, with the grid's six axes as further loops. Every thread is
 //! taken to run its loops as often as the first.
 
-use super::costs::{self, Branches, MOST_NOTES, are_neighbours, note, operations, users_location};
+use super::costs::{
+    self, Branches, MOST_ACCESSES, MOST_NOTES, are_neighbours, note, operations, users_location,
+};
 use gangway_abi::profile::{self, formula};
 use gangway_llvm::{Function, IntPredicate, Module, Opcode, Value};
 use gangway_middle::analysis::{
@@ -21,8 +23,6 @@ const SIMPLIFY: &str = "function(sroa,instsimplify,simplifycfg),cgscc(inline,fun
     unreachableblockelim,loop-simplify)";
 const DEEPEST_FORMULA: usize = 14;
 const LONGEST_FORMULA: usize = 2000;
-/// A larger kernel gets no facts, since comparing its accesses would slow the build.
-const MOST_ACCESSES: usize = 1000;
 
 /// For each kernel by name, the texts that follow its name.
 pub fn describe(device: &Module) -> HashMap<String, String> {

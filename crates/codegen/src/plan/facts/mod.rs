@@ -7,7 +7,7 @@ pub mod cuda;
 
 use crate::schedule::{Band, Mapping, Schedule, following, following_index, weight};
 use crate::segment::Segment;
-use costs::{Branches, MOST_NOTES, is_users, note, users_location};
+use costs::{Branches, MOST_ACCESSES, MOST_NOTES, is_users, note, users_location};
 use gangway_abi::profile::{self, NOT_READ, NOT_WRITTEN};
 use gangway_llvm::{Block, Dominators, Module, Value};
 use gangway_middle::analysis::{Access, Analysis, Assumption, Symbol, location_of};
@@ -81,6 +81,7 @@ impl Kernel<'_> {
             .filter(|it| {
                 !it.base.is_alloca() && !it.base.is_constant() && Hint::of(it.base).is_none()
             })
+            .take(MOST_ACCESSES)
             .collect();
         let most = shared.iter().map(|it| weight(analysis, it.within)).fold(0.0, f64::max);
         let mut moving = HashMap::new();

@@ -96,7 +96,7 @@ fn repeated_in_loop(profile: &Profile, group: &[&Transfer]) -> Advice {
     let host_loop = own.min_by_key(|it| it.place.line).and_then(|it| it.facts.as_ref()?.host_loop);
     let the_loop = match host_loop.filter(|line| *line < first.line && functions.len() == 1) {
         Some(line) => format!("the loop at {}", Place { line, ..first.clone() }),
-        None => format!("the loop that calls {}", list(&functions)),
+        None => format!("the loop that calls {}, with the names there", list(&functions)),
     };
 
     let names: Vec<_> = directions.keys().map(|name| format!("'{name}'")).collect();
