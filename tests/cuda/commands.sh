@@ -46,12 +46,33 @@ refused 'never linked' ./unlinked
 
 # Built for a GPU alone, a program learns from a code that there is none.
 cat >count.cu <<'END'
-__global__ void nothing() { asm volatile("nanosleep.u32 1;"); }
+__global__ void nothing() { asm volatile("cp.async.commit_group;"); }
 int main() { int count = 1; return cudaGetDeviceCount(&count) != cudaErrorNoDevice || count; }
 END
 refused '^count.cu:1:.*ptxas' gwcxx count.cu
 gwcxx --device=nvidia -arch=sm_80 -MD count.cu -o count
 ./count
 has count.d 'count.cu'
-gwcxx -w -ptx -arch=compute_70 count.cu
-has count.ptx '^.target sm_70'
+gwcxx -w -ptx -arch=compute_80 --device=nvidia,multicore count.cu
+has count.ptx '^.target sm_80'
+
+# A source that asks about the card is also built for the one that the CPU claims to be. Without -O,
+# host code may be as careless as nvcc lets it be.
+cat >careless.cu <<'END'
+__global__ void ask(int *out) {
+#if __CUDA_ARCH__ >= 700
+  *out = __CUDA_ARCH__;
+#endif
+}
+int launch(int *out) { ask<<<1, 1>>>(out); }
+int main(int count, char **) {
+  int *out, large = 2147483646 + count;
+  cudaMallocManaged(&out, sizeof *out);
+  launch(out);
+  return cudaDeviceSynchronize() || *out != 750 || large * large / large == large;
+}
+END
+gwcxx -w --keep careless.cu
+GANGWAY_DEVICE=multicore ./a.out
+has careless.cu.sm_50.ptx '^.target sm_50'
+has careless.cu.sm_75.ptx 750

@@ -18,6 +18,8 @@ pub const UNREGISTER: &str = "__gangway_cuda_unregister";
 
 /// What device code is compiled for when no card is named.
 pub const OLDEST_CAPABILITY: u32 = 50;
+/// What `nvcc` compiles for by default, and what the CPU's devices report.
+pub const USUAL_CAPABILITY: u32 = 75;
 pub const MOST_THREADS: u32 = 1024;
 /// The copies that CPU code has of each variable: one for each of the emulator's devices.
 pub const VARIABLE_COPIES: u64 = 2;

@@ -132,7 +132,7 @@ pub fn report(attempt: &Output) -> Result<()> {
 
 /// The last step, which also optimises the CPU's kernels.
 pub fn optimise(session: &Session, bitcode: &Path, flags: &[&str], output: &Path) -> Result<()> {
-    let level = session.line.flags().filter(|flag| flag.as_bytes().starts_with(b"-O")).last();
+    let level = session.line.optimisation();
     let mut command = session.step();
     command.arg(if level.is_some_and(|level| level == "-O3") { "-O3" } else { "-O2" });
     // The link step has to find the carried section, which a bitcode object would hide.

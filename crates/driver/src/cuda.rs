@@ -10,7 +10,7 @@ use crate::compile::{Source, report};
 use crate::error::{Error, Result};
 use crate::job::Task;
 use crate::session::Session;
-use gangway_abi::cuda::OLDEST_CAPABILITY;
+use gangway_abi::cuda::{OLDEST_CAPABILITY, USUAL_CAPABILITY};
 use std::ffi::OsString;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -20,8 +20,9 @@ use std::process::{Command, Output, Stdio};
 /// Clang looks for no toolkit, and launches kernels as CUDA has since 9.2.
 const WITHOUT_TOOLKIT: &str = "-nocudainc -nocudalib --cuda-path=/nonexistent --no-offload-new-driver \
     -Xclang -target-sdk-version=12.9 --cuda-feature=+ptx88 -Wno-unknown-cuda-version";
-/// What `nvcc` accepts and Clang would not. Its users also read arrays as other types.
-const AS_LENIENT_AS_NVCC: &str = "-fno-strict-aliasing -Wno-error=c++11-narrowing -Wno-error=register \
+/// What `nvcc` accepts and Clang would not. Its users also read arrays as other types, and forget
+/// to return a value.
+const AS_LENIENT_AS_NVCC: &str = "-fno-strict-aliasing -fno-strict-return -Wno-error=c++11-narrowing -Wno-error=register \
     -Wno-error=reserved-user-defined-literal -Wno-error=non-pod-varargs -Wno-pass-failed";
 const UNOPTIMISED_BITCODE: &str = "-O2 -Xclang -disable-llvm-passes -fno-lto -c -emit-llvm";
 const PRELUDE: &str = "cuda/gangway/prelude.h";
@@ -84,6 +85,41 @@ fn device_command(
     Ok(command)
 }
 
+/// Whether the user's files, as a dependency rule lists them, may differ from one card to another.
+fn depends_on_card(rule: &Path) -> bool {
+    let asks = |line: &str| {
+        let has_word = |word| line.split(|it: char| !it.is_alphanumeric()).any(|it| it == word);
+        let mentions = line.matches("__CUDA_ARCH__").count();
+        let tests =
+            line.matches("defined").count() + usize::from(has_word("ifdef") || has_word("ifndef"));
+        has_word("asm") || mentions > tests || (mentions > 0 && line.contains(['<', '>', '=']))
+    };
+    let Ok(rule) = fs::read_to_string(rule) else { return true };
+    let mut files =
+        rule.split_whitespace().skip(1).filter(|word| *word != "\\" && !word.ends_with(PRELUDE));
+    files.any(|file| {
+        fs::read(file).map_or(true, |text| String::from_utf8_lossy(&text).lines().any(asks))
+    })
+}
+
+/// With `files`, where the steps list what they read, the second runs only if it may matter. It
+/// then stands alone if the first fails.
+fn run_device_steps<T>(steps: Vec<(Command, T)>, files: Option<&Path>) -> Result<Vec<(Output, T)>> {
+    let mut done: Vec<(Output, T)> = Vec::new();
+    for (mut command, result) in steps {
+        if let (Some(files), Some((first, _))) = (files, done.first()) {
+            if !first.status.success() {
+                done.clear();
+            } else if !depends_on_card(files) {
+                break;
+            }
+        }
+        let attempt = command.stdin(Stdio::null()).output();
+        done.push((attempt.map_err(Error::io("run", command.get_program()))?, result));
+    }
+    Ok(done)
+}
+
 /// A block's loops need the branches that all threads take alike moved out of them, as `-O3` does.
 pub fn level(session: &Session) -> &'static str {
     if session.line.kernels.device_debug { "-O0" } else { "-O3" }
@@ -122,6 +158,9 @@ impl Source<'_> {
         }
         session.add_input(&mut command, input)?;
         command.args(UNOPTIMISED_BITCODE.split_whitespace()).arg("-o").arg(&bitcode);
+        // As with `nvcc`. Many programs that are built so would not survive the optimiser.
+        command
+            .args(session.line.optimisation().is_none_or(|level| level == "-O0").then_some("-O0"));
         report_with_hints(&session.run_quietly(&mut command)?).map(|()| bitcode)
     }
 
@@ -129,26 +168,27 @@ impl Source<'_> {
         let Self { session, input, .. } = *self;
         let line = &session.line;
         let mut capabilities = line.kernels.capabilities.clone();
-        capabilities.extend(capabilities.is_empty().then_some(OLDEST_CAPABILITY));
+        let may_add_one = capabilities.is_empty() && !line.is_relocatable && !line.wants_ptx;
+        if capabilities.is_empty() {
+            capabilities.push(OLDEST_CAPABILITY);
+            capabilities.extend(may_add_one.then_some(USUAL_CAPABILITY));
+        }
         capabilities.truncate(if line.is_relocatable { 1 } else { usize::MAX });
-        let mut commands = Vec::new();
+        let files = may_add_one.then(|| session.scratch_file("files.d")).transpose()?;
+        let mut steps = Vec::new();
         for capability in capabilities {
             let bitcode = session.scratch_file("device.bc")?;
-            commands.push((
-                device_command(session, input, capability, &bitcode)?,
-                (capability, bitcode),
-            ));
+            let mut command = device_command(session, input, capability, &bitcode)?;
+            files.iter().for_each(|files| _ = command.args(["-MMD", "-MF"]).arg(files));
+            steps.push((command, (capability, bitcode)));
         }
-        let (commands, device): (Vec<_>, _) = commands.into_iter().unzip();
-        let run = |mut command: Command| {
-            command.stdin(Stdio::null()).output().map_err(Error::io("run", command.get_program()))
-        };
         let (host, attempts) = std::thread::scope(|scope| {
-            let devices = scope.spawn(|| commands.into_iter().map(run).collect::<Result<Vec<_>>>());
+            let devices = scope.spawn(|| run_device_steps(steps, files.as_deref()));
             (self.host_bitcode(), devices.join().expect("running a command does not panic"))
         });
         let host = host?;
-        attempts?.iter().try_for_each(report_with_hints)?;
+        let (attempts, device): (Vec<_>, _) = attempts?.into_iter().unzip();
+        attempts.iter().try_for_each(report_with_hints)?;
         let mut stem =
             if line.wants_ptx { session.scratch_file("kernels")? } else { self.ptx_stem() }
                 .into_os_string();

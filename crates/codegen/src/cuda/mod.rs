@@ -20,7 +20,7 @@ use crate::{Compiled, Options, carried};
 use device::Program;
 use gangway_abi::DeviceKind;
 use gangway_abi::carried::Record;
-use gangway_abi::cuda::{LINKED, SECTION};
+use gangway_abi::cuda::{LINKED, SECTION, USUAL_CAPABILITY};
 use gangway_directives::diagnostic::Diagnostic;
 use gangway_llvm::{Linkage, Module, Type, Value};
 
@@ -112,7 +112,9 @@ fn generate(
     if options.devices.contains(&DeviceKind::Nvidia) {
         images = gpu_images(&devices, &programs, options, diagnostics)?;
     }
-    let ((_, module), program) = devices.into_iter().zip(programs).next()?;
+    // The code that a card of the CPU's capability would be given, or else the oldest.
+    let own = devices.iter().rposition(|(level, _)| *level <= USUAL_CAPABILITY).unwrap_or(0);
+    let ((_, module), program) = devices.into_iter().zip(programs).nth(own)?;
     let facts = facts::cuda::describe(&module);
     let forms = cpu::retarget(&module, &program, options, diagnostics)?;
     records::define(&module, &program, &forms, &facts, options, &images);
@@ -139,13 +141,18 @@ fn gpu_images(
         texts.extend(or_report(more, diagnostics)?);
     }
     // Inline PTX is the one thing that the assembler may refuse, and now is the time to say so.
-    let assembly = devices.first().and_then(|(_, device)| device::first_assembly(device));
-    let assembled = match (&assembly, texts.first()) {
-        (Some(_), Some((level, text))) if options.capabilities.is_empty() => {
-            nvptx::assemble(text, *level, options).map(drop)
+    let assembly = devices.iter().find_map(|(_, device)| device::first_assembly(device));
+    let mut assembled = Ok(());
+    // With no card named, the oldest are done without if they lack an instruction.
+    while let Some((level, text)) =
+        texts.first().filter(|_| assembly.is_some() && options.capabilities.is_empty())
+    {
+        assembled = nvptx::assemble(text, *level, options).map(drop);
+        if assembled.is_ok() {
+            break;
         }
-        _ => Ok(()),
-    };
+        texts.remove(0);
+    }
     let images = assembled.and_then(|()| nvptx::with_cubins(&texts, options));
     let refusal = |message: String| {
         let error = Diagnostic::error(&assembly.clone().unwrap_or_default(), message.trim_end());

@@ -146,6 +146,11 @@ impl CommandLine {
         values
     }
 
+    /// The last `-O` flag.
+    pub fn optimisation(&self) -> Option<&OsStr> {
+        self.flags().filter(|flag| flag.as_bytes().starts_with(b"-O")).last()
+    }
+
     pub fn has_flag(&self, flag: &str) -> bool {
         self.flags().any(|word| word == flag)
     }

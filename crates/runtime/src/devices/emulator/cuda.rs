@@ -16,8 +16,7 @@ use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Instant;
 
-/// The compute capability that CPU devices report: every warp function, and nothing that they lack.
-const CAPABILITY: i32 = 75;
+const CAPABILITY: i32 = gangway_abi::cuda::USUAL_CAPABILITY as i32;
 const SHARED_BYTES: i32 = 48 << 10;
 /// What a kernel may ask for with `cudaFuncSetAttribute`.
 const MOST_SHARED_BYTES: i32 = 64 << 10;
