@@ -30,7 +30,8 @@ for page in "$CHECKOUT/README.md" "$CHECKOUT"/docs/*.md; do
   (
     cd "$name"
     commands "$page" >commands
-    for source in $(grep -Eow '[a-z_-]+\.(c|cpp|cu|f90)' commands | sort -u); do stand_in "$source"; done
+    ln -s "$CHECKOUT/examples" .
+    for source in $(grep -Eow '[a-z_-]+\.(c|cpp|cu|f90)' commands || true); do stand_in "$source"; done
     echo 'cmake_minimum_required(VERSION 3.21)
 project(stand_in C)
 find_package(OpenACC REQUIRED)' >CMakeLists.txt
