@@ -27,13 +27,15 @@ const BRIEF_BYTES: usize = 16 << 10;
 const FIRST_EVENTS: u64 = 32;
 const OVERDUE: u64 = 2_000_000;
 
+/// An activity, its place and device, and the address of the kernel or of the variable's name.
+type Key = (u64, Place, usize, usize);
+
 struct Recorder {
     log: Log,
     started: Instant,
     events: u64,
-    /// By activity, place, device, and the address of the kernel or of the variable's name. Each
-    /// has the host addresses of its latest transfers.
-    totals: FxHashMap<(u64, Place, usize, usize), (At<Total>, [usize; 2])>,
+    /// Each has the host addresses of its latest transfers.
+    totals: FxHashMap<Key, (At<Total>, [usize; 2])>,
     devices: Vec<Device>,
     timeline: Timeline,
 }

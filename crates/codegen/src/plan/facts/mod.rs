@@ -76,7 +76,10 @@ impl Kernel<'_> {
 
     fn uncoalesced(&self) -> Vec<Json> {
         let analysis = self.analysis;
-        let is_staged = |access: &Access| self.mapping.stages(access.instruction);
+        let is_staged = |access: &Access| {
+            let is_tallied = self.schedule.tallies.iter().any(|tally| tally.base == access.base);
+            is_tallied || self.mapping.stages(access.instruction)
+        };
         let shared: Vec<_> = (analysis.accesses_in(self.root()))
             .filter(|it| {
                 !it.base.is_alloca() && !it.base.is_constant() && Hint::of(it.base).is_none()

@@ -169,9 +169,9 @@ impl Adviser<'_> {
         let (reason, dialect) = (&*note.subject, self.dialect);
         let promise = dialect.directive("loop independent", "loop");
         let fix = match () {
-            _ if reason.contains("of the one before") => format!(
+            _ if reason.contains("of the one before") => String::from(
                 "If it only accumulates that variable, add a 'reduction' clause; if each iteration \
-                 sets it first, 'private'. Otherwise make a loop around it parallel."
+                 sets it first, 'private'. Otherwise make a loop around it parallel.",
             ),
             _ if reason.contains("cannot be counted") => {
                 "Write it as a counted loop, with no early exit.".to_owned()
