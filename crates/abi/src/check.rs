@@ -15,6 +15,9 @@ pub const WRITE: &str = "__gangway_check_write";
 /// `void *(Probe *, const void *address, uint64_t value)`; see [`Event`].
 pub const EVENT: &str = "__gangway_check_event";
 
+/// A construct with `nowait` is given the queue of this number plus its line, and ends at once.
+pub const NOWAIT_QUEUES: i64 = 1 << 33;
+
 /// A place where the program reports to the checker.
 #[repr(C)]
 #[derive(Debug)]
@@ -93,16 +96,24 @@ pub enum Event {
     RenewArray = 13,
     /// The thread is at a barrier.
     Barrier = 14,
-    /// The thread orders its accesses for other blocks.
+    /// The thread orders its accesses for others.
     Fence = 15,
+    /// The thread leaves its kernel by a `return` statement.
+    Return = 16,
+    /// Returns the block's shared variable of `value` bytes, or with zero its dynamic memory.
+    Shared = 17,
+    /// The `value` bytes at `address` are a `__device__` variable. Returns that address.
+    Variable = 18,
+    /// OpenMP may wait here for the constructs that have `nowait`.
+    Join = 19,
 }
 
 impl Event {
     pub fn from_code(code: u32) -> Option<Self> {
         use Event::*;
-        const ALL: [Event; 15] = [
+        const ALL: [Event; 19] = [
             Kernel, Enter, Iterate, Leave, Reduce, Local, Renew, Free, Escape, Call, ReadArray,
-            WriteArray, RenewArray, Barrier, Fence,
+            WriteArray, RenewArray, Barrier, Fence, Return, Shared, Variable, Join,
         ];
         ALL.get((code as usize).wrapping_sub(1)).copied()
     }

@@ -32,7 +32,10 @@ fn wanted(module: &Module) -> impl Iterator<Item = Function> {
 pub fn begin(module: &Module) {
     for function in module.functions().into_iter().filter(|it| !it.is_declaration()) {
         function.set_property(KEEPS_VARIABLES, "yes");
-        function.keep_bounds();
+        if module.source_file() == "FIRModule" {
+            function.keep_bounds();
+            function.note_indices();
+        }
     }
 }
 
@@ -232,6 +235,7 @@ pub fn add_kernel(
 pub fn finish(module: &Module) {
     for function in wanted(module).filter(|it| !it.is_declaration()) {
         if !function.has_attribute("alwaysinline") && !function.name().contains(".device") {
+            function.drop_index_notes();
             function.remove_attributes(&["optsize", "minsize"]);
             function.add_attributes(&["optnone", "noinline"]);
         }

@@ -195,6 +195,29 @@ void gw_keep_bounds(Function *function) {
   }
 }
 
+// Lowering keeps the variable of a Fortran loop in a register. This notes each of its values.
+void gw_note_indices(Function *function) {
+  for (auto &instruction : instructions(function))
+    if (auto *store = dyn_cast<StoreInst>(&instruction); store && isa<PHINode>(store->getValueOperand()))
+      for (auto *declared : findDVRDeclares(store->getPointerOperand())) {
+        auto *record = DbgVariableRecord::createDbgVariableRecord(store->getValueOperand(), declared->getVariable(),
+                                                                  declared->getExpression(), declared->getDebugLoc().get());
+        store->getParent()->insertDbgRecordAfter(record, store);
+      }
+}
+
+// The host has such a variable in memory.
+void gw_drop_index_notes(Function *function) {
+  auto records = recordsOf(function);
+  SmallPtrSet<DILocalVariable *, 16> declared;
+  for (auto *record : records)
+    if (record->isDbgDeclare())
+      declared.insert(record->getVariable());
+  for (auto *record : records)
+    if (record->isDbgValue() && declared.contains(record->getVariable()))
+      record->eraseFromParent();
+}
+
 // A variable of `body` that is like the one of this name at `call`, or null. It has no line.
 DILocalVariable *gw_borrow_variable(Function *body, Instruction *call, const char *name) {
   DIVariable *found = lookUp(call, name).variable;

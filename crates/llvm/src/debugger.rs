@@ -10,6 +10,8 @@ pub struct Borrowed(*mut c_void);
 
 unsafe extern "C" {
     fn gw_keep_bounds(function: V);
+    fn gw_note_indices(function: V);
+    fn gw_drop_index_notes(function: V);
     fn gw_borrow_variable(body: V, call: V, name: *const c_char) -> *mut c_void;
     fn gw_describe(variable: *mut c_void, value: V, indirection: u32, before: V);
     fn gw_forget_parameters(function: V);
@@ -29,6 +31,15 @@ impl Function {
     /// Puts the bounds of arrays of run-time size in memory, where no pass deletes them.
     pub fn keep_bounds(self) {
         ffi!(gw_keep_bounds(self.0.0));
+    }
+
+    /// Describes the variables of Flang's loops by their values too.
+    pub fn note_indices(self) {
+        ffi!(gw_note_indices(self.0.0));
+    }
+
+    pub fn drop_index_notes(self) {
+        ffi!(gw_drop_index_notes(self.0.0));
     }
 
     /// A new variable like the one that `name` means at `call`.

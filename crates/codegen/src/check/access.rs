@@ -48,7 +48,7 @@ pub fn accesses(instruction: Value) -> Vec<Access> {
 }
 
 pub fn base_of(mut address: Value) -> Value {
-    while address.is_offset() {
+    while address.is_offset() || address.is(Opcode::LLVMAddrSpaceCast) {
         address = address.operand(0);
     }
     address
@@ -139,13 +139,16 @@ fn flags(instruction: Value, later: &[Value]) -> u32 {
     .sum()
 }
 
-/// `hides` says which objects need no probes, and `is_near_write` is for [`NEAR_WRITE`].
-pub fn add_probes(
-    module: &Module,
-    instructions: &[Value],
-    hides: impl Fn(Value) -> bool,
-    is_near_write: impl Fn(Value) -> bool,
-) {
+pub struct Rules<'a> {
+    /// Whether the object at a base needs no probes.
+    pub hides: &'a dyn Fn(Value) -> bool,
+    /// Whether an instruction's probe gets [`NEAR_WRITE`].
+    pub is_near_write: &'a dyn Fn(Value) -> bool,
+    pub is_volatile_atomic: bool,
+}
+
+pub fn add_probes(module: &Module, instructions: &[Value], rules: &Rules) {
+    let Rules { hides, is_near_write, .. } = rules;
     let mut notes: Vec<(Value, Note)> = Vec::new();
     for (position, instruction) in instructions.iter().copied().enumerate() {
         if instruction.is_terminator() {
@@ -157,12 +160,8 @@ pub fn add_probes(
         for access in &all {
             let base = base_of(access.address);
             let is_constant = base.is_global_variable() && base.is_read_only();
-            let is_plain = access.address.ty() == Type::pointer();
-            if is_constant
-                || !is_plain
-                || hides(base)
-                || (access.bytes == 0 && access.length.is_none())
-            {
+
+            if is_constant || hides(base) || (access.bytes == 0 && access.length.is_none()) {
                 continue;
             }
             let mut probe = Probe { bytes: access.bytes, ..Probe::at(instruction) };
@@ -176,9 +175,14 @@ pub fn add_probes(
             };
             let note = notes.iter().rev().take(all.len()).find(fits).map(|(_, note)| note);
             let variable = access.address.variable().map(|variable| variable.name);
+            let variable = variable.filter(|_| !probe::is_in_library(instruction));
             probe.name = note.map(|note| note.text.as_str()).or(variable.as_deref());
             probe.flags = flags(instruction, &instructions[position..]);
             probe.flags |= if is_near_write(instruction) { NEAR_WRITE } else { 0 };
+
+            let is_volatile =
+                (instruction.is_load() || instruction.is_store()) && instruction.is_volatile();
+            probe.flags |= if is_volatile && rules.is_volatile_atomic { ATOMIC } else { 0 };
 
             let b = Builder::before(module, instruction);
             let stored = instruction.is_store().then(|| instruction.operand(0)).filter(|value| {
@@ -192,7 +196,11 @@ pub fn add_probes(
                 _ => Value::i64(0),
             };
             let subscripts = note.map_or(&[][..], |note| &note.values);
-            probe.access(&b, access.writes, [access.address, value], subscripts);
+            let address = match access.address.ty() == Type::pointer() {
+                true => access.address,
+                false => b.cast(Opcode::LLVMAddrSpaceCast, access.address, Type::pointer()),
+            };
+            probe.access(&b, access.writes, [address, value], subscripts);
         }
         // The halves of a complex number share a note.
         let is_halved =

@@ -124,12 +124,12 @@ fn probe_accesses(module: &Module, analysis: &Analysis) {
     let written: HashSet<_> = all.iter().filter(|it| it.writes).map(|it| kind(it.base)).collect();
     let near: HashSet<_> =
         all.iter().filter(|it| written.contains(&kind(it.base))).map(|it| it.instruction).collect();
-    access::add_probes(
-        module,
-        &analysis.function.instructions(),
-        |base| is_result(analysis, base),
-        |instruction| near.contains(&instruction),
-    );
+    let rules = access::Rules {
+        hides: &|base| is_result(analysis, base),
+        is_near_write: &|instruction| near.contains(&instruction),
+        is_volatile_atomic: false,
+    };
+    access::add_probes(module, &analysis.function.instructions(), &rules);
 }
 
 /// Whether the program keeps a loop's iterations apart by means that the checker does not follow.

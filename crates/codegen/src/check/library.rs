@@ -3,12 +3,15 @@
 use super::access::{accesses, base_of};
 use super::note::{Kind, Note};
 use super::probe::{self, Probe};
-use gangway_abi::check::Event;
+use gangway_abi::check::{Event, NOWAIT_QUEUES};
+use gangway_abi::entry;
 use gangway_llvm::{Builder, Module, Type, Value};
 use gangway_middle::library::is_pure;
 
 /// These write none of the program's memory, or none that a directive could name.
-const HARMLESS: [&str; 12] = [
+const HARMLESS: [&str; 14] = [
+    "__cuda",
+    "vprintf",
     "__gangway",
     "gangway.",
     "__kmpc_",
@@ -27,7 +30,9 @@ const REDUCTIONS: [&str; 8] =
 
 /// Whether the runtime provides it, and names its first variable in messages.
 pub fn is_runtimes(name: &str) -> bool {
-    ["acc_", "omp_target_", "cuda"].iter().any(|start| name.starts_with(start))
+    // A launch's line is that of its configuration, since the call itself is in a stub.
+    ["acc_", "omp_target_", "cuda", "__cudaPush"].iter().any(|start| name.starts_with(start))
+        && name != "cudaLaunchKernel"
 }
 
 /// What a routine of Flang's library does with the arrays that it gets, by argument.
@@ -84,6 +89,35 @@ fn after(call: Value) -> Option<Value> {
     call.next().or_else(|| next().filter(|it| it.predecessors().len() == 1).map(|it| it.start()))
 }
 
+/// Whether a call of `libomp`'s may wait for tasks, or order a new one after them.
+fn may_join(name: &str) -> bool {
+    let words = [
+        "wait",
+        "barrier",
+        "taskgroup",
+        "taskloop",
+        "fork",
+        "deps",
+        "serialized",
+        "reduce",
+        "copyprivate",
+    ];
+    (name.starts_with("__kmpc_") && words.iter().any(|word| name.contains(word)))
+        || (name.starts_with("omp_target_") && name.ends_with("_async"))
+}
+
+/// Gives a construct with `nowait` a queue, where it would have had a task.
+fn end_at_once(module: &Module, call: Value) -> Option<()> {
+    let begin = Some(call.operand(0)).filter(|it| it.callee_name() == entry::BEGIN)?;
+    let line = begin.operand(0).initializer()?.operand(2).as_int()?;
+    begin.set_operand(2, Value::i64(NOWAIT_QUEUES + line));
+    let b = Builder::before(module, call);
+    b.call_named(entry::END, Type::void(), &[begin]);
+
+    call.erase();
+    Some(())
+}
+
 fn add_probe(module: &Module, call: Value, notes: &[Note]) -> Option<()> {
     let (name, arguments) = (call.callee_name(), call.arguments());
     let (b, zero) = (Builder::before(module, call), Value::i64(0));
@@ -93,6 +127,13 @@ fn add_probe(module: &Module, call: Value, notes: &[Note]) -> Option<()> {
         name: note.map(|index| notes[index].text.as_str()),
         ..Probe::at(call)
     };
+    if name == "__gangway_end_later" {
+        return end_at_once(module, call);
+    }
+    if may_join(&name) {
+        Probe::default().signal(&b, Event::Join);
+        Probe::default().signal(&Builder::before(module, after(call)?), Event::Join);
+    }
     if is_runtimes(&name) {
         named((!notes.is_empty()).then_some(0)).signal(&b, Event::Call);
         return None;

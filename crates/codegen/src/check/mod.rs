@@ -8,6 +8,7 @@
 //! The last three do nothing to a module that has not had the first.
 
 mod access;
+pub mod cuda;
 mod kernel;
 mod library;
 mod loops;
@@ -65,8 +66,7 @@ pub fn instrument(module: &Module) {
     // A probe takes its variable's address, which would keep every temporary of C++'s in memory.
     module.run_passes("function(sroa),cgscc(inline,function(sroa,instsimplify)),globaldce");
     definitions(module).into_iter().for_each(|function| add_probes(module, function));
-    // Splitting a function's first block must leave its variables there.
-    definitions(module).into_iter().for_each(gather_locals);
+
     probe::finish(module);
     announce(module);
 }
@@ -78,19 +78,15 @@ fn add_probes(module: &Module, function: Function) {
     function.remove_property(WANTED);
     let instructions = function.instructions();
     let locals = access::Locals::of(function);
-    access::add_probes(module, &instructions, |base| locals.hides(base), |_| false);
+    let rules = access::Rules {
+        hides: &|base| locals.hides(base),
+        is_near_write: &|_| false,
+        is_volatile_atomic: false,
+    };
+    access::add_probes(module, &instructions, &rules);
     library::add_probes(module, &instructions);
     locals.renew_at_exits(module, function);
     function.instructions().into_iter().filter(|at| note::is_note(*at)).for_each(Value::erase);
-}
-
-fn gather_locals(function: Function) {
-    let instructions = function.entry().instructions();
-    let is_fixed = |at: &Value| at.is_alloca() && at.operand(0).is_constant();
-    if let Some(first) = instructions.iter().position(|at| !is_fixed(at)) {
-        let later = instructions[first..].iter().filter(|at| is_fixed(at));
-        later.for_each(|local| local.move_before(instructions[first]));
-    }
 }
 
 /// Switches the checker on, and tells it which functions it can see into.

@@ -24,6 +24,8 @@ pub enum Kind {
     Get,
     /// `values` holds the new value, if two writes of different ones are a race.
     Set,
+    /// A CUDA thread leaves its kernel by a `return` statement.
+    Return,
 }
 
 #[derive(Debug, Clone)]
@@ -71,7 +73,7 @@ impl Note {
         let values = arguments.split_off(FIXED_ARGUMENTS);
         let fixed = |index: usize| arguments[index].as_int();
         Some(Self {
-            kind: [Read, Write, Argument, Enter, Iterate, Leave, Fresh, Get, Set]
+            kind: [Read, Write, Argument, Enter, Iterate, Leave, Fresh, Get, Set, Return]
                 [fixed(0)? as usize],
             number: fixed(1)?,
             flags: fixed(2)? as u32,

@@ -29,7 +29,10 @@ pub fn is_in_library(instruction: Value) -> bool {
 }
 
 fn is_systems(file: &str) -> bool {
-    file.starts_with("/usr/") || file.contains("/include/c++/")
+    file.starts_with("/usr/")
+        || ["/include/c++/", "/include/cuda/", "/lib/clang/"]
+            .iter()
+            .any(|folder| file.contains(folder))
 }
 
 /// The innermost place outside the system's headers.
@@ -110,7 +113,18 @@ fn is_watched(b: &Builder, probe: Value, address: Value) -> Value {
     b.not(b.below(b.sub(b.resize(address, Type::i64(), false), start), length))
 }
 
+/// Splitting a function's first block must leave its variables there.
+fn gather_locals(function: Function) {
+    let instructions = function.entry().instructions();
+    let is_fixed = |at: &Value| at.is_alloca() && at.operand(0).is_constant();
+    if let Some(first) = instructions.iter().position(|at| !is_fixed(at)) {
+        let later = instructions[first..].iter().filter(|at| is_fixed(at));
+        later.for_each(|local| local.move_before(instructions[first]));
+    }
+}
+
 pub fn finish(module: &Module) {
+    super::definitions(module).into_iter().for_each(gather_locals);
     let mut lists = HashMap::new();
     for pending in module.functions().into_iter().filter(|it| it.name().starts_with(PENDING)) {
         let entry = if pending.name().contains("write") { check::WRITE } else { check::READ };

@@ -9,7 +9,7 @@
 //! Relocatable device code is carried in the object instead, and [`link`] takes it from there.
 
 mod cpu;
-mod device;
+pub(crate) mod device;
 mod host;
 mod records;
 

@@ -4,31 +4,65 @@
 use super::memory::Kind;
 use super::order::Lane;
 use super::transfer::{is_seen, transferring};
-use super::{REQUEST, checker};
-use crate::devices::backend::{Backend, Marker, Patch, Space};
+use super::{Checker, REQUEST, checker};
+use crate::devices::backend::{Backend, Marker, Native, Patch, Space};
 use crate::devices::cpu::running::{self, Region};
 
+use crate::devices::cuda::Cuda;
+use crate::devices::emulator::Emulator;
 use crate::devices::geometry::{Card, Geometry, Occupancy};
 use crate::devices::{Call, DeviceId, Direction};
 use crate::error::Place;
-use crate::host;
 use crate::queue::Queue;
+use crate::{host, lock};
+use gangway_abi::check::NOWAIT_QUEUES;
 use gangway_abi::{DeviceKind, Kernel, Product, ThreadIds};
+use rustc_hash::FxHashMap;
+use std::sync::Mutex;
 
 pub struct Device {
     id: DeviceId,
     /// Moves the bytes, and says what the card is like.
-    emulator: Box<dyn Backend>,
+    pub(super) emulator: Box<Emulator>,
+    /// The queues that the program gave another's stream.
+    aliases: Mutex<FxHashMap<Queue, Queue>>,
 }
 
 impl Device {
-    pub fn new(id: DeviceId, emulator: Box<dyn Backend>) -> Self {
-        Self { id, emulator }
+    pub fn new(id: DeviceId, emulator: Box<Emulator>) -> Self {
+        Self { id, emulator, aliases: Mutex::default() }
     }
 
-    fn lane(&self, queue: Queue) -> Lane {
-        Lane { device: self.id.number, queue }
+    pub(super) fn lane(&self, queue: Queue) -> Lane {
+        Lane {
+            device: self.id.number,
+            queue: lock(&self.aliases).get(&queue).copied().unwrap_or(queue),
+        }
     }
+
+    /// With `None`, all of the device's.
+    fn names(&self, queue: Option<Queue>) -> impl Fn(&Lane) -> bool {
+        let (device, named) = (self.id.number, queue.map(|queue| self.lane(queue)));
+        move |lane| named.map_or(lane.device == device, |named| named == *lane)
+    }
+}
+
+impl Checker {
+    /// The host has waited for this work.
+    pub(super) fn finish(&mut self, ended: &[(Lane, u32)]) {
+        self.order.finish(ended);
+        self.host.flights.retain(|flight| {
+            !ended.iter().any(|(lane, stamp)| flight.lane == *lane && flight.stamp <= *stamp)
+        });
+    }
+
+    pub(super) fn join_tasks(&mut self) {
+        self.finish(&self.order.awaited(|lane| is_nowait(lane.queue)));
+    }
+}
+
+pub fn is_nowait(queue: Queue) -> bool {
+    queue.number() >= NOWAIT_QUEUES && queue.stream_number().is_none()
 }
 
 impl Backend for Device {
@@ -58,8 +92,12 @@ impl Backend for Device {
     }
 
     fn transfer(&self, queue: Queue, direction: Direction, patch: Patch) {
-        if transferring(self.id, queue, direction, patch) {
+        if transferring(self.id, self.lane(queue).queue, direction, patch) {
             self.emulator.transfer(Queue::SYNC, direction, patch);
+        }
+        // CUDA makes the host wait for a copy to its ordinary memory.
+        if direction == Direction::ToHost && queue.stream_number().is_some() {
+            self.wait(Some(queue));
         }
     }
 
@@ -90,7 +128,11 @@ impl Backend for Device {
         let _running = running::enter(Region::new(call.kernel, DeviceKind::Emulator));
         // SAFETY: the compiler made this entry for these arguments.
         let kernel = || unsafe { entry(call.arguments.as_ptr(), &ids) };
-        checker().launch(self.lane(queue), call.place(), kernel);
+        let mut checker = checker();
+        checker.launch(self.lane(queue), call.place(), kernel);
+        if checker.launch.flags.is_none() {
+            fail!(call.place(), "this region was built without --check, and other files with it");
+        }
     }
 
     fn is_worth_multiplying(&self, _product: &Product) -> bool {
@@ -102,14 +144,13 @@ impl Backend for Device {
     }
 
     fn wait(&self, queue: Option<Queue>) {
-        if !is_seen() {
-            return;
+        self.emulator.wait(None);
+        if is_seen() {
+            let mut checker = checker();
+            queue.inspect(|queue| checker.order_streams(self.lane(*queue)));
+            let ended = checker.order.awaited(self.names(queue));
+            checker.finish(&ended);
         }
-        let mut checker = checker();
-        let ended = checker.order.wait(self.id.number, queue);
-        checker.host.flights.retain(|flight| {
-            !ended.iter().any(|(lane, stamp)| flight.lane == *lane && flight.stamp <= *stamp)
-        });
     }
 
     fn is_idle(&self, queue: Option<Queue>) -> bool {
@@ -118,7 +159,27 @@ impl Backend for Device {
     }
 
     fn join(&self, waiter: Queue, awaited: Option<Queue>) {
-        checker().order.join(self.lane(waiter), self.id.number, awaited);
+        let order = &mut checker().order;
+        order.follow(self.lane(waiter), order.awaited(self.names(awaited)));
+    }
+
+    fn cuda(&self) -> &dyn Cuda {
+        self
+    }
+
+    fn native(&self, handle: Native) -> usize {
+        self.emulator.native(handle)
+    }
+
+    fn adopt_stream(&self, queue: Queue, stream: usize) -> bool {
+        self.wait(Some(queue));
+        lock(&self.aliases).extend(
+            (stream == 0)
+                .then_some(Queue::SYNC)
+                .or_else(|| self.emulator.queue_behind(stream))
+                .map(|own| (queue, own)),
+        );
+        self.emulator.adopt_stream(queue, stream)
     }
 
     fn mark(&self, _queue: Queue) -> Marker {

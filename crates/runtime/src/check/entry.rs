@@ -107,12 +107,12 @@ pub(super) fn run_kernel(checker: &mut Checker, kernel: impl FnOnce()) {
     RUNNING.set(std::ptr::null_mut());
 }
 
-pub(super) fn is_running() -> bool {
+pub fn is_running() -> bool {
     !RUNNING.get().is_null()
 }
 
 #[inline]
-fn running<'a>() -> Option<&'a mut Checker> {
+pub(super) fn running<'a>() -> Option<&'a mut Checker> {
     // SAFETY: `run_kernel` has lent it, and no two calls from a kernel overlap.
     unsafe { RUNNING.get().as_mut() }
 }
@@ -182,6 +182,7 @@ fn other_event(running: Option<&mut Checker>, probe: Probe, address: usize, valu
         Renew if !quiet::holds(probe, address, value, true) => {
             checker().renew(probe, address, value)
         }
+        Join => checker().join_tasks(),
         Free => checker().host_frees(probe, address),
         Escape if !quiet::holds(probe, address, 1, true) => checker().escape(probe, address, value),
         ReadArray | WriteArray | RenewArray => checker().library_uses(event, probe, address),

@@ -1,5 +1,6 @@
 //! The kinds of mistake, and what is said of each.
 
+use super::device::is_nowait;
 use super::entry::Probe;
 use super::host_access::Flight;
 use super::kernel::Access;
@@ -7,6 +8,8 @@ use super::memory::{Block, Kind};
 use super::order::{Conflict, Level};
 use super::report::Message;
 use super::shadow::Touch;
+use super::streams::default_stream;
+use super::threads::BLOCKS;
 use super::{Actor, Checker, REQUEST, Request};
 use crate::error::Place;
 use crate::host::{self, Text};
@@ -31,6 +34,12 @@ pub enum Finding {
     HostMemory,
     DeviceMemory,
     InFlight(Flight),
+    /// With another barrier at which some of the rest wait.
+    Barrier {
+        arrived: usize,
+        expected: usize,
+        other: Option<Place>,
+    },
     Race {
         conflict: Conflict,
         other: Touch,
@@ -207,6 +216,7 @@ impl Explanation<'_> {
     fn origin(&self) -> (Place, String) {
         let how = match self.block.kind {
             Kind::Local | Kind::Private => "gets its own storage",
+            Kind::Shared | Kind::Variable => return (Place::Nowhere, String::new()),
             Kind::Allocated | Kind::Pinned if self.block.links.is_empty() => "is allocated",
             _ => "is mapped",
         };
@@ -268,6 +278,10 @@ impl Explanation<'_> {
                             "set it first; a private copy starts with a value only under 'firstprivate({variable})'"
                         )
                     }
+                    Kind::Shared => {
+                        "set it first, and call '__syncthreads()' before another thread reads it"
+                            .into()
+                    }
                     _ if block.links.is_empty() => {
                         "copy values to it, or set it in a kernel first".into()
                     }
@@ -283,6 +297,12 @@ impl Explanation<'_> {
                 ),
                 vec![self.at(transfer, "it was copied back here"), self.origin()],
                 format!("map it with '{copy}{operand})', or copy back only what the device writes"),
+            ),
+            Finding::Barrier { arrived, expected, other } => (
+                format!("only {arrived} of the block's {expected} threads reach this barrier"),
+                Vec::from_iter(other.map(|other| (other, "others wait at this one".into()))),
+                "move '__syncthreads()' out of the branch or loop that only some threads take"
+                    .into(),
             ),
             Finding::Outside => return self.outside(),
             Finding::HostMemory => (
@@ -322,7 +342,11 @@ impl Explanation<'_> {
                 notes.extend(
                     (notes[0].0 != place).then(|| (place, "that work is queued here".into())),
                 );
-                let own = self.checker.launch.place.filter(|_| self.subject.probe.is_some());
+                let own = self
+                    .checker
+                    .launch
+                    .place
+                    .filter(|_| self.subject.probe.is_some() && self.subject.is_on_device);
                 notes.extend(own.map(|own| (own, "this work is queued here".into())));
                 (
                     format!("{deed} while {} may still be {doing} it", self.queue(queue)),
@@ -338,12 +362,21 @@ impl Explanation<'_> {
     }
 
     fn queue(&self, queue: crate::queue::Queue) -> String {
-        format!("queue {}", queue.number())
+        match queue.stream_number() {
+            Some(number) => format!("stream {number}"),
+            None if queue == default_stream() => "the default stream".into(),
+            None if is_nowait(queue) => "a construct with 'nowait'".into(),
+            None => format!("queue {}", queue.number()),
+        }
     }
 
     fn wait(&self, queue: crate::queue::Queue) -> String {
         let number = queue.number();
+        let is_stream = queue.stream_number().is_some() || queue == default_stream();
         match self.subject.is_on_device {
+ true if is_stream => "order the two with 'cudaEventRecord' and 'cudaStreamWaitEvent', or put both on one stream".into(),
+ false if is_stream => "call 'cudaStreamSynchronize' or 'cudaDeviceSynchronize' before this line".into(),
+ _ if is_nowait(queue) => "write 'taskwait' before this line, or order the two with 'depend' clauses".into(),
             true => format!(
                 "add the clause 'wait({number})' to the later directive, or put both on one queue"
             ),
@@ -378,7 +411,10 @@ impl Explanation<'_> {
         };
         let (what, fix) = match block.kind {
             Kind::Mapped => ("that are mapped", "widen the section in the clause"),
-            Kind::Local | Kind::Private => ("that it has", "make the array or its section larger"),
+            Kind::Shared => ("of shared memory", "give the array or the launch more of it"),
+            Kind::Local | Kind::Private | Kind::Variable => {
+                ("that it has", "make the array or its section larger")
+            }
             _ => ("that were allocated", "allocate more"),
         };
         Message {
@@ -392,6 +428,30 @@ impl Explanation<'_> {
         let Self { subject, variable, block, .. } = self;
         let (element, verb) = (subject.element(self.made.name), subject.verb);
         let does = if has_written { "writes" } else { "reads" };
+        if level.flags & CUDA != 0 {
+            let (whom, fix) = match level.key {
+                BLOCKS => (
+                    "a thread of another block",
+                    "give each block its own elements, or split the kernel in two",
+                ),
+                _ => (
+                    "another thread of its block",
+                    "call '__syncthreads()' between the two accesses",
+                ),
+            };
+            let hint = match subject.has(UPDATES) {
+                true => format!("use an atomic function such as 'atomicAdd', or {fix}"),
+                false => fix.into(),
+            };
+            return Message {
+                text: format!("race: this thread {verb} {element}, which {whom} {does}"),
+                notes: vec![
+                    self.at(other, &format!("the other thread {does} it here")),
+                    (level.place, "the kernel is launched here".into()),
+                ],
+                hint,
+            };
+        }
         let who = if level.flags & OVER_GANGS != 0 { "gang" } else { "iteration" };
         let is_scalar = block.flags & STAND_IN != 0;
         let is_atomic = self.checker.origins.get(other.origin).actor == Actor::Atomic;

@@ -124,6 +124,8 @@ impl Checker {
             self.memory.near(address).filter(|_| self.memory.is_device_address(address))
         {
             self.report(subject, number, Finding::DeviceMemory);
+        } else if let Some(number) = self.memory.near(address) {
+            self.host_shares(subject, number, writes);
         }
         let linked = self.linked(&range);
         if linked.iter().all(|(number, _)| !writes && !self.memory.blocks[*number].outdates_host) {

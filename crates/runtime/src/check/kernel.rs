@@ -5,6 +5,7 @@ use super::finding::{Finding, Subject};
 use super::memory::{Block, Kind};
 use super::order::{Conflict, Lane};
 use super::shadow::{self, State, Touch};
+use super::threads::Threads;
 use super::{Actor, Checker, Origin, Request, entry, quiet, system};
 use crate::error::Place;
 use crate::host;
@@ -13,6 +14,9 @@ use gangway_abi::check::probe_flags::*;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
+
+/// A GPU's local memory.
+const THREAD_STACK: usize = 512 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Access {
@@ -37,6 +41,7 @@ pub struct Launch {
     pub place: Option<Place>,
     /// Its `Kernel` probe's, once that has been reached.
     pub flags: Option<u32>,
+    pub threads: Threads,
     is_async: bool,
     /// Frames below this address are the kernel's.
     stack_top: usize,
@@ -48,7 +53,7 @@ pub struct Launch {
     has_called_library: bool,
     /// The ends of what kernels got from `malloc`, by their starts.
     heap: BTreeMap<usize, usize>,
-    constants: Vec<Range<usize>>,
+    constants: Vec<(Range<usize>, bool)>,
 }
 
 impl Checker {
@@ -60,9 +65,7 @@ impl Checker {
         (launch.place, launch.flags, launch.is_async) = (Some(place), None, self.order.is_async());
         launch.stack_top = &raw const place as usize;
         entry::run_kernel(self, || run_below(kernel));
-        if self.launch.flags.is_none() {
-            fail!(place, "this region was built without --check, and other files with it");
-        }
+        self.launch.threads.is_fenced = false;
         self.order.end(place);
         self.launch.has_called_library = false;
         self.launch.windows.drain(..).for_each(Probe::close);
@@ -74,11 +77,12 @@ impl Checker {
 
     pub(super) fn begin(&mut self, lane: Lane) {
         self.keep_clock_going();
+        self.order_streams(lane);
         self.order.begin(lane);
     }
 
     #[inline]
-    fn keep_clock_going(&mut self) {
+    pub(super) fn keep_clock_going(&mut self) {
         if self.order.is_running_out() {
             self.restart_clock();
         }
@@ -133,15 +137,18 @@ impl Checker {
     #[inline(never)]
     fn search(&mut self, access: Access, writes: bool) -> Option<(usize, Range<usize>)> {
         let (address, here) = (access.address, &raw const access as usize);
-        if (here..self.launch.stack_top).contains(&address) {
-            self.open(access.probe, here..self.launch.stack_top);
-            return None;
-        } else if access.bytes == 0 {
-            return None;
-        }
         let subject = Subject::of(access, writes, true);
-        let Some(number) = self.memory.near(address) else {
-            if !self.launch.has_called_library && !self.is_kernels_own(&access) {
+        let Some(number) = self.memory.near(address).filter(|_| access.bytes > 0) else {
+            let is_cuda = self.launch.flags.is_some_and(|flags| flags & CUDA != 0);
+            // A CUDA thread may have a stack of its own, and its arguments have no names.
+            let is_excused = access.bytes == 0
+                || self.launch.has_called_library
+                || (is_cuda
+                    && (address.wrapping_sub(here) < THREAD_STACK
+                        || access.probe.name() == host::Text::NONE));
+            if !is_cuda && (here..self.launch.stack_top).contains(&address) {
+                self.open(access.probe, here..self.launch.stack_top);
+            } else if !is_excused && !self.is_kernels_own(&access, is_cuda) {
                 self.report(subject, 0, Finding::HostMemory);
             }
             return None;
@@ -155,14 +162,18 @@ impl Checker {
     }
 
     /// Device code has its own copies of constants, and its own heap.
-    fn is_kernels_own(&mut self, access: &Access) -> bool {
+    fn is_kernels_own(&mut self, access: &Access, is_cuda: bool) -> bool {
         let (Launch { heap, constants, .. }, address) = (&mut self.launch, access.address);
         if constants.is_empty() {
-            *constants = system::constant_segments();
+            *constants = system::segments();
         }
         let is_heaps = heap.range(..=address).next_back().is_some_and(|(_, end)| address < *end);
-        let constant = constants.iter().find(|segment| segment.contains(&address)).cloned();
-        constant.map(|segment| self.open(access.probe, segment)).is_some() || is_heaps
+        // CUDA's `__constant__` variables lie among the host's.
+        let found = constants
+            .iter()
+            .find(|(segment, is_fixed)| (*is_fixed || is_cuda) && segment.contains(&address))
+            .cloned();
+        found.map(|(segment, _)| self.open(access.probe, segment)).is_some() || is_heaps
     }
 
     fn open(&mut self, probe: Probe, range: Range<usize>) {
@@ -220,7 +231,7 @@ impl Checker {
         if !self.records_reads(access.probe, &self.memory.blocks[number]) {
             let (block, order) = (&mut self.memory.blocks[number], &self.order);
             if block.is_worth_scanning() {
-                block.is_clean = block.kind != Kind::Local
+                block.is_clean = !matches!(block.kind, Kind::Local | Kind::Shared)
                     && block.shadow.view(0..block.bytes).all(|it| it.1.state.is_good_on_device());
                 block.reads = 0;
             }
@@ -267,7 +278,7 @@ impl Checker {
                 flags if flags & OVER_GANGS != 0 => is_gangs_own || block.flags & STAND_IN != 0,
                 flags => flags & OWNS_LOCALS != 0 && is_gangs_own,
             };
-            !has_copies && !block.reduced.contains(&offset)
+            !has_copies && !block.reduced.contains(&offset) && !self.launch.threads.is_fenced
         })
     }
 
@@ -364,9 +375,7 @@ impl Checker {
             Event::Leave => self.order.leave(Probe::at(address).key()),
             Event::Local => return self.local(probe, value),
             Event::Reduce => self.reduce(address, value),
-            Event::Renew
-                if address > self.launch.stack_top || address < &raw const event as usize =>
-            {
+            Event::Renew => {
                 self.launch.heap.insert(address, address.saturating_add(value));
             }
             Event::Free => _ = self.launch.heap.remove(&address),
@@ -380,7 +389,7 @@ impl Checker {
                 self.launch.has_called_library = true;
                 self.library_uses(event, probe, address);
             }
-            _ => {}
+            _ => return self.thread_event(event, probe, address, value),
         }
         0
     }
@@ -397,19 +406,25 @@ impl Checker {
         }
     }
 
-    fn local(&mut self, probe: Probe, bytes: usize) -> usize {
+    /// The block that a probe keeps, which is new if the size is.
+    pub(super) fn own_block(&mut self, probe: Probe, kind: Kind, bytes: usize) -> usize {
         let mut number = probe.slot(Slot::Block).load(Relaxed) as usize;
         if number == 0 || self.memory.blocks[number].bytes != bytes {
             let made = Request { place: self.place_of(probe), name: probe.name() };
             if number != 0 {
                 self.memory.free(number, made.place);
             }
-            number = self.memory.allocate(Kind::Local, bytes, made).unwrap_or_else(|| {
+            number = self.memory.allocate(kind, bytes, made).unwrap_or_else(|| {
                 fail!(made.place, "out of memory for '{}'", made.name);
             });
             self.memory.blocks[number].flags = probe.flags();
             probe.slot(Slot::Block).store(number as u32, Relaxed);
         }
+        number
+    }
+
+    fn local(&mut self, probe: Probe, bytes: usize) -> usize {
+        let number = self.own_block(probe, Kind::Local, bytes);
         self.keep_clock_going();
         let block = &mut self.memory.blocks[number];
         block.born = self.order.tick();

@@ -32,6 +32,10 @@ pub enum Kind {
     Private,
     /// A kernel's variable.
     Local,
+    /// A CUDA block's.
+    Shared,
+    /// A `__device__` variable, which lies among the host's.
+    Variable,
     /// The host may use it too.
     Pinned,
     /// It has no memory: it is what a mapping knew of the host's values when it ended.
@@ -246,6 +250,31 @@ impl Memory {
         self.free.entry(block.class).or_default().push_back(number);
     }
 
+    /// Watches memory that has its place already.
+    pub fn adopt(&mut self, kind: Kind, range: Range<usize>, made: Request) -> usize {
+        let mut block = Block {
+            start: range.start,
+            bytes: range.len(),
+            kind,
+            made,
+            ..Block::new(range.clone(), 0)
+        };
+        block.shadow.reset(range.len(), Cell { state: State::Apart, ..Cell::default() });
+        self.slots.insert(range.start, self.blocks.len());
+        self.blocks.push(block);
+        self.chunks.extend((kind == Kind::Pinned).then_some(range));
+        super::quiet::invalidate();
+        self.blocks.len() - 1
+    }
+
+    pub fn disown(&mut self, start: usize) {
+        self.chunks.retain(|chunk| chunk.start != start);
+        if let Some(number) = self.slots.remove(&start) {
+            self.free(number, Place::Nowhere);
+            self.blocks[number].slot = 0..0;
+        }
+    }
+
     /// The block, live or freed, whose slot holds an address.
     pub fn near(&self, address: usize) -> Option<usize> {
         let (_, &number) = self.slots.range(..=address).next_back()?;
@@ -253,6 +282,8 @@ impl Memory {
     }
 
     pub fn is_device_address(&self, address: usize) -> bool {
-        self.near(address).is_some_and(|number| self.blocks[number].kind != Kind::Pinned)
+        self.near(address).is_some_and(|number| {
+            !matches!(self.blocks[number].kind, Kind::Pinned | Kind::Variable)
+        })
     }
 }

@@ -16,13 +16,17 @@ mod order;
 mod quiet;
 mod report;
 mod shadow;
+mod streams;
 mod system;
+mod threads;
 mod transfer;
 
 pub use device::Device;
-pub use entry::{Probe, event, read, start, write};
+pub use entry::{Probe, event, is_running, read, start, write};
 pub use mapping::{describe, mapped, mapped_borrowed, set_aside, unmapped};
 pub use quiet::invalidate;
+pub use streams::allocated;
+pub use threads::{Step, step};
 pub use transfer::{attached, declared, result_queued, transferring, unseen, zeroed};
 
 use crate::error::Place;
@@ -42,6 +46,7 @@ struct Checker {
     order: order::Order,
     host: host_access::Host,
     launch: kernel::Launch,
+    streams: streams::Streams,
     origins: Origins,
     findings: report::Findings,
 }

@@ -15,7 +15,7 @@ const MOST_UNFINISHED: usize = 4096;
 /// Leaves room for the ticks between two tests of [`Order::is_running_out`].
 const LAST_STAMP: u32 = u32::MAX - (1 << 24);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Lane {
     pub device: usize,
     pub queue: Queue,
@@ -183,10 +183,8 @@ impl Order {
         None
     }
 
-    /// What waiting for a queue of a device, or for all, waits for: lanes, each up to a stamp.
-    fn awaited(&self, device: usize, queue: Option<Queue>) -> Vec<(Lane, u32)> {
-        let is_named =
-            |lane: &Lane| lane.device == device && queue.is_none_or(|queue| lane.queue == queue);
+    /// What waiting for some lanes now would wait for: lanes, each up to a stamp.
+    pub fn awaited(&self, is_named: impl Fn(&Lane) -> bool) -> Vec<(Lane, u32)> {
         let named = self.backlogs.iter().filter(|(lane, _)| is_named(lane));
         let through = |(lane, backlog): (&Lane, &Backlog)| {
             let earlier = backlog.follows.iter().map(|(lane, stamp)| (*lane, *stamp));
@@ -195,29 +193,37 @@ impl Order {
         named.flat_map(through).collect()
     }
 
-    /// The host waits. Returns what has then ended.
-    pub fn wait(&mut self, device: usize, queue: Option<Queue>) -> Vec<(Lane, u32)> {
-        let ended = self.awaited(device, queue);
-        for (lane, stamp) in &ended {
+    /// The host has waited for this work.
+    pub fn finish(&mut self, ended: &[(Lane, u32)]) {
+        for (lane, stamp) in ended {
             let Some(backlog) = self.backlogs.get_mut(lane) else { continue };
             let count = backlog.unfinished.partition_point(|work| work.0.start <= *stamp);
             backlog.unfinished.drain(..count);
-            if *stamp == self.now
-                && queue.is_none_or(|queue| lane.queue == queue)
-                && lane.device == device
-            {
-                self.backlogs.remove(lane);
-            }
         }
-        ended
+        if self.is_idle() {
+            self.backlogs.clear();
+        }
     }
 
-    pub fn join(&mut self, waiter: Lane, device: usize, queue: Option<Queue>) {
-        for (lane, stamp) in self.awaited(device, queue) {
+    pub fn follow(&mut self, waiter: Lane, awaited: Vec<(Lane, u32)>) {
+        for (lane, stamp) in awaited.into_iter().filter(|(lane, _)| *lane != waiter) {
             let followed =
                 self.backlogs.entry(waiter).or_default().follows.entry(lane).or_default();
             *followed = stamp.max(*followed);
         }
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.backlogs.values().all(|backlog| backlog.unfinished.is_empty())
+    }
+
+    /// The work that holds a stamp, if the host has not waited for it.
+    pub fn unfinished(&self, stamp: u32) -> Option<(Queue, Place)> {
+        self.backlogs.iter().find_map(|(lane, Backlog { unfinished, .. })| {
+            let (stamps, place) =
+                unfinished.get(unfinished.partition_point(|work| work.0.end <= stamp))?;
+            stamps.contains(&stamp).then_some((lane.queue, *place))
+        })
     }
 
     #[inline]
@@ -273,13 +279,13 @@ mod tests {
     fn waits_order_queues_through_each_other() {
         let mut order = Order::default();
         let first = work(&mut order, 1);
-        order.join(lane(2), 0, Some(lane(1).queue));
+        order.follow(lane(2), order.awaited(|it| *it == lane(1)));
         let (later, second) = (work(&mut order, 1), work(&mut order, 2));
-        order.join(lane(3), 0, Some(lane(2).queue));
+        order.follow(lane(3), order.awaited(|it| *it == lane(2)));
         order.begin(lane(3));
         assert_eq!([first, later, second].map(|it| order.is_concurrent(it)), [false, true, false]);
         order.end(Place::Nowhere);
-        order.wait(0, Some(lane(3).queue));
+        order.finish(&order.awaited(|it| *it == lane(3)));
         order.begin(lane(4));
         assert_eq!([first, later, second].map(|it| order.is_concurrent(it)), [false, true, false]);
     }

@@ -26,23 +26,23 @@ pub fn discard(pages: Range<usize>) {
     unsafe { libc::madvise(pages.start as *mut c_void, pages.len(), libc::MADV_DONTNEED) };
 }
 
-/// The parts of the loaded objects that hold constants.
-pub fn constant_segments() -> Vec<Range<usize>> {
+/// The parts of the loaded objects in memory, and whether each holds constants.
+pub fn segments() -> Vec<(Range<usize>, bool)> {
     unsafe extern "C" fn add(info: *mut libc::dl_phdr_info, _: usize, all: *mut c_void) -> c_int {
         // SAFETY: the loader passes a valid record, and `all` is the vector below.
-        let (info, all) = unsafe { (&*info, &mut *all.cast::<Vec<Range<usize>>>()) };
+        let (info, all) = unsafe { (&*info, &mut *all.cast::<Vec<(Range<usize>, bool)>>()) };
         // SAFETY: the record has that many headers.
         for header in unsafe { std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) }
         {
-            let is_fixed = header.p_type == libc::PT_LOAD && header.p_flags & libc::PF_W == 0;
-            if is_fixed || header.p_type == libc::PT_GNU_RELRO {
+            let is_fixed = header.p_flags & libc::PF_W == 0;
+            if header.p_type == libc::PT_LOAD || header.p_type == libc::PT_GNU_RELRO {
                 let start = (info.dlpi_addr + header.p_vaddr) as usize;
-                all.push(start..start + header.p_memsz as usize);
+                all.push((start..start + header.p_memsz as usize, is_fixed));
             }
         }
         0
     }
-    let mut all: Vec<Range<usize>> = Vec::new();
+    let mut all: Vec<(Range<usize>, bool)> = Vec::new();
     // SAFETY: `add` keeps the callback's contract.
     unsafe { libc::dl_iterate_phdr(Some(add), (&raw mut all).cast()) };
     all

@@ -92,6 +92,11 @@ impl Checker {
         Some((number, offsets?))
     }
 
+    /// CUDA's routines check the addresses of variables, and of the host's memory, themselves.
+    fn is_cudas_own(&self, address: usize) -> bool {
+        self.streams.is_used && self.memory.near(address).is_none()
+    }
+
     /// Reports work of another queue that may still be using these offsets.
     pub(super) fn check_rivals(
         &mut self,
@@ -145,7 +150,8 @@ impl Checker {
         let is_to_host = direction == Direction::ToHost;
         let verb = if is_to_host { "copies back" } else { "copies in" };
         let subject = Subject::routine(patch.device, patch.host_range().len(), verb);
-        if subject.bytes == 0 {
+        if subject.bytes == 0 || self.is_cudas_own(patch.device) {
+            self.order_streams(lane);
             return true;
         }
         let Some((number, span)) = self.locate_range(subject) else { return false };
@@ -160,8 +166,11 @@ impl Checker {
         if let Some(flight) = self.host.flights.iter().filter(meets).find(is_rival).copied() {
             self.report(subject, number, Finding::InFlight(flight));
         }
-        // A construct's own copy is taken before its directive returns.
-        if lane.queue.is_async() && self.memory.blocks[number].kind != Kind::Private {
+        // A construct's own copy is taken before its directive returns, and so is what CUDA copies.
+        if lane.queue.is_async()
+            && lane.queue.stream_number().is_none()
+            && self.memory.blocks[number].kind != Kind::Private
+        {
             self.take_off(lane, patch, is_to_host, is_to_host && patch.each_row().any(differs));
         }
         let touch = self.transfer_touch();
@@ -243,6 +252,9 @@ impl Checker {
         let touch = self.transfer_touch();
         let is_inside =
             source.into_iter().chain([target]).filter(|_| bytes > 0).all(|(subject, writes)| {
+                if self.is_cudas_own(subject.address) {
+                    return true;
+                }
                 let Some((number, offsets)) = self.locate_range(subject) else { return false };
                 self.check_rivals(subject, number, offsets.clone(), writes);
                 let block = &mut self.memory.blocks[number];

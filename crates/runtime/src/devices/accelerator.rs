@@ -177,7 +177,11 @@ impl Accelerator {
         let mut pending = lock(&self.pending);
         pending.add(queue, self.backend.mark(queue), leases);
         self.has_pending.store(true, Ordering::Release);
-        if pending.pinned_bytes > MOST_PENDING_BYTES || pending.leases > MOST_PENDING_LEASES {
+        if self.is_checked {
+            drop(pending);
+            self.collect();
+        } else if pending.pinned_bytes > MOST_PENDING_BYTES || pending.leases > MOST_PENDING_LEASES
+        {
             drop(pending);
             self.wait(Some(queue));
         }

@@ -7,7 +7,9 @@ use super::access::{accesses, base_of};
 use super::library::{described_arrays, is_runtimes};
 use super::note::{Kind, Note};
 use super::probe::MOST_SUBSCRIPTS;
-use gangway_llvm::{Bounds, Builder, Function, Module, SourceKind, SourceType, Type, Value};
+use gangway_llvm::{
+    Bounds, Builder, Function, Module, Opcode, SourceKind, SourceType, Type, Value,
+};
 
 /// A subscript: a value, perhaps, plus a constant.
 type Subscript = (Option<Value>, i64);
@@ -128,10 +130,17 @@ impl Path {
             bounds.reverse();
         }
         let mut subscripts = decode(&bounds, self.offset.div_euclid(element), self.is_fortran)?;
-        if !self.is_fortran {
-            subscripts.reverse();
-        }
         self.offset = self.offset.rem_euclid(element);
+        if !self.is_fortran {
+            // C takes one dimension at a time, since a subscript for the next may follow.
+            let slowest = subscripts.split_off(subscripts.len() - 1);
+            let within = subscripts
+                .iter()
+                .zip(&bounds)
+                .rev()
+                .fold(0, |sum, ((_, own), it)| sum * it.count.unwrap_or(0) + own);
+            (subscripts, self.offset) = (slowest, self.offset + within * element);
+        }
         self.index(&subscripts);
         Some(())
     }
@@ -165,10 +174,13 @@ fn decode(bounds: &[Bounds], mut element: i64, is_fortran: bool) -> Option<Vec<S
 }
 
 fn path_of(module: &Module, address: Value) -> Option<Path> {
+    if address.is(Opcode::LLVMAddrSpaceCast) {
+        return path_of(module, address.operand(0));
+    }
     if address.is_constant() || address.is_alloca() || address.is_argument() {
         let (mut storage, mut offset) = (address, 0);
-        while storage.is_offset() {
-            offset += storage.offset_terms(module)?.1;
+        while storage.is_offset() || storage.is(Opcode::LLVMAddrSpaceCast) {
+            offset += if storage.is_offset() { storage.offset_terms(module)?.1 } else { 0 };
             storage = storage.operand(0);
         }
         let is_storage = !storage.is_constant() || storage.is_global_variable();
@@ -209,7 +221,8 @@ fn note_access(module: &Module, instruction: Value, access: &super::access::Acce
         path.subscripts.truncate(path.text.matches('#').count());
     }
     let is_number = path.kind() == Some(SourceKind::Other) || path.ty.is_none();
-    if (is_whole && !base.is_instruction() && is_number && path.text == whole)
+    let is_seen_later = !base.is_instruction() && base.ty().address_space() == 0;
+    if (is_whole && is_seen_later && is_number && path.text == whole)
         || path.subscripts.len() > MOST_SUBSCRIPTS
     {
         return None;
@@ -240,7 +253,9 @@ fn argument_name(module: &Module, argument: Value) -> Option<String> {
 }
 
 fn note_arguments(module: &Module, call: Value) {
-    let (callee, arguments) = (call.callee_name(), call.arguments());
+    // CUDA's headers wrap some of its routines in templates.
+    let (callee, arguments) =
+        (call.callee().map(Function::source_name).unwrap_or_default(), call.arguments());
     let mut wanted: Vec<_> = described_arrays(&callee).iter().map(|(index, _)| *index).collect();
     if is_runtimes(&callee) {
         wanted.extend(0..arguments.len());

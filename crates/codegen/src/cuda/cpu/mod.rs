@@ -125,6 +125,9 @@ pub fn retarget(
             }
         }
         checkpoint("translated", module);
+        if options.check {
+            crate::check::cuda::note(module, &kernels);
+        }
         add_forms(module, program, &kernels, &mut forms, options, diagnostics);
     }
     let all = module.functions().into_iter().map(|it| *it).chain(module.globals());
@@ -147,6 +150,9 @@ fn add_forms(
         function.set_linkage(Linkage::Internal);
     }
     inline_what_needs_the_thread(module);
+    if options.check {
+        crate::check::cuda::instrument(module, kernels);
+    }
     // Each kernel and variable is external here, and so keeps its handle.
     if options.device_debug {
         module.run_passes("always-inline,function(sroa)");

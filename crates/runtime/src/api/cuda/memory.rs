@@ -116,6 +116,7 @@ fn allocate(context: &'static Context, kind: Kind, bytes: usize, flags: c_uint) 
         _ => None,
     };
     let start = start.ok_or(Error::MEMORY_ALLOCATION)?;
+    crate::check::allocated(start, bytes);
     enter(context, start, bytes, kind, flags);
     Ok(start)
 }

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::{POISON, fault, threads};
+use crate::check::{self, Step};
 use crate::devices::cpu::running::{self, Region};
 use crate::devices::cpu::{self, escape, team};
 use crate::devices::cuda::{Error, Launch};
@@ -119,6 +120,7 @@ impl Grid {
         let blocks: u64 = self.grid.iter().map(|&size| u64::from(size)).product();
         let cores = match self.region.kind {
             DeviceKind::Host => 1,
+            _ if check::is_running() => 1,
             _ if self.block_entry.is_some() || !self.cooperates => team::cores(),
             _ => team::cores().min(MOST_STACKS / self.threads()),
         };
@@ -170,6 +172,7 @@ impl Grid {
             // SAFETY: the compiler made this entry for these arguments and this much storage.
             return unsafe { entry(arguments, &ids, storage) };
         }
+        check::step(Step::Block(self.threads()));
         let threads = (0..self.threads() as u32).map(|number| {
             let thread = [number % width, number / width % height, number / width / height];
             let ids = Ids { place: ThreadIds { thread, ..place }, ..ids };
@@ -182,7 +185,10 @@ impl Grid {
         if self.cooperates {
             threads::run_together(threads, self.threads());
         } else {
-            threads.for_each(|thread| thread());
+            for thread in threads {
+                check::step(Step::Thread);
+                thread();
+            }
         }
     }
 }

@@ -79,7 +79,7 @@ impl Emulator {
         if queue.is_async() { handle } else { 0 }
     }
 
-    pub(super) fn queue_behind(&self, stream: usize) -> Option<Queue> {
+    pub fn queue_behind(&self, stream: usize) -> Option<Queue> {
         let number = stream.checked_sub(FIRST_STREAM).filter(|rest| *rest < FIRST_STREAM)? >> 8;
         (stream & 0xff == self.device_code()).then(|| Queue::numbered(number))
     }

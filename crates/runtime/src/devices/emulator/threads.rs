@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 use super::{POISON, running_place};
+use crate::check::{self, Step};
 use crate::lock;
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
@@ -79,6 +80,7 @@ pub(super) fn run_together<Body: FnOnce() + 'static>(
     };
     let mut threads: Vec<_> = bodies.zip(take_stacks(count)).map(spawn).collect();
     while threads.iter().any(|thread| thread.state != State::Returned) {
+        check::step(Step::Round);
         threads.chunks_mut(WARP).for_each(run_warp);
         if !threads.iter().any(|thread| matches!(thread.state, State::Ready(_))) {
             pass_barrier(&mut threads);
@@ -90,6 +92,7 @@ pub(super) fn run_together<Body: FnOnce() + 'static>(
 }
 
 fn pass_barrier(threads: &mut [Thread]) {
+    check::step(Step::Barrier);
     let vote = |thread: &Thread| if let State::AtBarrier(vote) = thread.state { vote } else { 0 };
     let votes = threads.iter().map(vote).sum();
     for thread in threads.iter_mut().filter(|thread| thread.state != State::Returned) {
@@ -99,9 +102,12 @@ fn pass_barrier(threads: &mut [Thread]) {
 
 /// Runs until every lane is at the barrier or has returned, or leaves some ready for its next turn.
 fn run_warp(lanes: &mut [Thread]) {
+    check::step(Step::Warp);
     for step in 1.. {
+        check::step(Step::Lanes);
         for lane in lanes.iter_mut() {
             if let State::Ready(value) = lane.state {
+                check::step(Step::Thread);
                 lane.state = match lane.coroutine.resume(value) {
                     CoroutineResult::Yield(state) => state,
                     CoroutineResult::Return(()) => State::Returned,

@@ -1,0 +1,2 @@
+. "$SUPPORT/checked.sh"
+findings openacc.c gwcc -acc

@@ -1,0 +1,2 @@
+. "$SUPPORT/checked.sh"
+findings cuda.cu gwcxx

@@ -1,0 +1,2 @@
+. "$SUPPORT/checked.sh"
+findings openacc.f90 gwfc -acc

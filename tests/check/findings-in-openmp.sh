@@ -1,0 +1,2 @@
+. "$SUPPORT/checked.sh"
+findings openmp.cpp gwcxx -mp
