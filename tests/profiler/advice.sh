@@ -54,11 +54,13 @@ assert first['write'] == '!$acc data copy(to) copyin(from)' and "calls 'sweep'" 
 END
 
 cat >openmp.c <<'END'
-static double a[5000];
-int main(void) {
-  for (int step = 0; step < 5; step++)
+static void add(double *a) {
 #pragma omp target teams distribute parallel for map(tofrom: a[0:5000])
-    for (int i = 0; i < 5000; i++) a[i] += i;
+  for (int i = 0; i < 5000; i++) a[i] += i;
+}
+int main(void) {
+  static double fields[5][5000];
+  for (int step = 0; step < 20; step++) add(fields[step % 5]);
 }
 END
 profiled openmp.c -mp=gpu

@@ -4,6 +4,7 @@
 cat >ends.c <<'END'
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@ int main(int argc, char **argv) {
   work(3);
   if (!strcmp(argv[1], "crash")) raise(SIGSEGV);
   if (!strcmp(argv[1], "kill")) raise(SIGKILL);
+  if (!strcmp(argv[1], "alarm")) signal(SIGALRM, exit), ualarm(20000, 0), work(1 << 30);
   if (!strcmp(argv[1], "fork")) return fork() ? wait(NULL) < 0 : (work(2), 0);
   if (!strcmp(argv[1], "pause")) signal(SIGINT, SIG_DFL), fclose(fopen("paused", "w")), pause();
 #pragma acc update self(a)
@@ -41,6 +43,7 @@ for signal in INT TERM; do
   is_partial
 done
 
+for _ in {1..8}; do GANGWAY_DEVICE=host exits 14 gangway profile -- ./ends alarm; done
 exits 0 nohup gangway profile -- sh -c 'kill -HUP $$ $PPID && ./ends'
 GANGWAY_DEVICE=host exits 0 gangway profile --json profile.json ends fork
 holds profile.json <<<"assert len(it['processes']) == 2 and it['regions'][0]['launches'] == 5"

@@ -28,11 +28,13 @@ int main(int argc, char **) {
   struct { float *in, *out; } card;
   cudaMalloc(&card.in, 4 * N * N), cudaMalloc(&card.out, 4 * N * N);
   cudaMemcpyToSymbol(weights, host.data(), 400);
+  cudaStream_t stream;
+  cudaStreamCreate(&stream);
   for (int step = 0; step < 5; step++) {
     cudaMemcpy(card.in, host.data(), 4 * N * N, cudaMemcpyHostToDevice); // upload
     if (argc == 1) saxpy<<<4, 128>>>(N * N, card.in, card.out);
     if (argc == 1) smooth<<<dim3(N / 32, N / 8), dim3(32, 8)>>>(N, card.in, card.out);
-    if (argc == 2) row_sums<<<2, 128>>>(N, card.in, card.out);
+    if (argc == 2) row_sums<<<2, 128, 0, stream>>>(N, card.in, card.out);
   }
   return cudaMemcpy(host.data(), card.out + 1, 400, cudaMemcpyDeviceToHost);
 }
@@ -48,7 +50,8 @@ moved = {each['name']: (each['uploaded_bytes'], each['downloaded_bytes']) for ea
 assert moved == {'in': (20 * points, 0), 'out': (0, 400), 'weights': (400, 0)}
 assert [(each['kind'], each['line']) for each in it['advice']] == [('repeated-copies', line('kernels.cu', '// upload'))]
 END
-exits 0 gangway profile --json profile.json -- ./program rows
+exits 0 gangway profile --json profile.json --trace trace.json -- ./program rows
+has trace.json 'emulator:0 stream [0-9] kernels'
 holds profile.json <<'END'
 [strided] = advice('uncoalesced')
 assert strided['line'] == line('kernels.cu', '// strided') and "Lay 'matrix' out" in strided['fix']

@@ -109,6 +109,8 @@ pub mod lane {
     pub const SYNCHRONOUS: u64 = u64::MAX;
     /// All those that came too late to have their own.
     pub const OTHERS: u64 = u64::MAX - 1;
+    /// A CUDA stream's number is added to this.
+    pub const STREAM: u64 = 1 << 62;
     /// A host thread's number is added to this.
     pub const THREAD: u64 = 1 << 63;
 }
@@ -206,7 +208,7 @@ records! {
         registers,
         shared_bytes,
         local_bytes,
-        /// Transfers of the same host memory as one of the two before.
+        /// Transfers of the same host memory as a recent one.
         repeated,
         /// Uploads that were replaced or unmapped before a region touched them, and downloads of
         /// what no region had written.

@@ -22,11 +22,12 @@ pub fn shape(region: &Region) -> String {
         let used = sizes.iter().rposition(|&size| size != 1).unwrap_or(0);
         sizes[..=used].iter().map(u64::to_string).collect::<Vec<_>>().join("x")
     };
+    let is_threads = region.device.is_cpu() && !region.facts.as_ref().is_some_and(|it| it.is_cuda);
     match region.block {
         // The runtime's own kernel, such as a matrix product.
         [0, ..] => region.kernel.clone(),
-        [1, ..] if region.device.is_cpu() => "1 thread".to_owned(),
-        [threads, ..] if region.device.is_cpu() => format!("{threads} threads"),
+        [1, ..] if is_threads => "1 thread".to_owned(),
+        [threads, ..] if is_threads => format!("{threads} threads"),
         block => format!("{} of {}", sizes(region.grid), sizes(block)),
     }
 }
@@ -56,7 +57,8 @@ pub fn summary(profile: &Profile) -> Vec<String> {
         lines.push("The program did not exit normally; this is its profile up to then.".into());
     }
     if devices.iter().all(|device| device.is_cpu()) {
-        lines.push("The CPU needs no transfers; --device=emulator shows those of a GPU.".into());
+        let note = "The CPU needs no transfers; --device=emulator shows those of a GPU.";
+        lines.extend(profile.transfers.is_empty().then(|| note.to_owned()));
     } else if !devices.iter().any(|device| device.is_card()) {
         lines.push("The emulator's counts and bytes are a GPU's; its times are not.".into());
     }

@@ -48,7 +48,9 @@ impl Label {
             activity::WAIT => "wait",
             _ => "start",
         };
-        let (file, function) = (texts.file.clone(), texts.function.clone());
+        // Clang adds to the name for the body of a parallel region of the host's.
+        let function = texts.function.split(".omp_outlined").next().unwrap_or_default().to_owned();
+        let file = texts.file.clone();
         Self { kind, place: Place { file, line: total.line, function }, name: texts.name.clone() }
     }
 
@@ -124,6 +126,7 @@ impl Timeline {
                 lane::SYNCHRONOUS | lane::THREAD => String::new(),
                 lane::OTHERS => " others".to_owned(),
                 thread @ lane::THREAD.. => format!(" thread {}", thread - lane::THREAD),
+                stream @ lane::STREAM.. => format!(" stream {}", stream - lane::STREAM),
                 queue => format!(" queue {queue}"),
             };
             let name = match (device, activity) {

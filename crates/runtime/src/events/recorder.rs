@@ -18,7 +18,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex};
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 /// Up to this many bytes, a copy is [`Timing::Brief`].
 const BRIEF_BYTES: usize = 16 << 10;
@@ -35,7 +35,7 @@ struct Recorder {
     started: Instant,
     events: u64,
     /// Each has the host addresses of its latest transfers.
-    totals: FxHashMap<Key, (At<Total>, [usize; 2])>,
+    totals: FxHashMap<Key, (At<Total>, [usize; 16])>,
     devices: Vec<Device>,
     timeline: Timeline,
 }
@@ -132,7 +132,13 @@ pub fn end(recorded: Recorded) {
 }
 
 extern "C" fn finish() {
-    if !HAS_FORKED.load(Ordering::Relaxed) {
+    // A signal handler may have called `exit` while this thread had the lock.
+    let is_free = |_| {
+        let is_free = RECORDER.try_lock().is_ok();
+        std::thread::sleep(Duration::from_millis((!is_free).into()));
+        is_free
+    };
+    if !HAS_FORKED.load(Ordering::Relaxed) && (0..100).any(is_free) {
         with(|recorder| {
             (0..recorder.devices.len()).try_for_each(|it| recorder.read_stamps(it, true))?;
             let now = recorder.now();
@@ -240,7 +246,7 @@ impl Recorder {
         let key = (activity, event.place, device, identity);
         if !self.totals.contains_key(&key) {
             let total = self.add_total(event, activity, device)?;
-            self.totals.insert(key, (total, [0; 2]));
+            self.totals.insert(key, (total, Default::default()));
         }
         let (at, latest) = self.totals.get_mut(&key).expect("it was just added");
         let (at, usage) = (*at, &mut self.devices[device].usage);
@@ -256,8 +262,12 @@ impl Recorder {
             Activity::Multiply(product) => count_launch(total, Some(estimate(product)), None),
             Activity::Copy { direction, patch, .. } => {
                 total.bytes += (patch.width * patch.rows) as u64;
-                total.repeated += u64::from(latest.contains(&patch.host));
-                *latest = [patch.host, latest[0]];
+                if latest.contains(&patch.host) {
+                    total.repeated += 1;
+                } else {
+                    latest.rotate_right(1);
+                    latest[0] = patch.host;
+                }
                 let range = patch.device..patch.device + patch.host_range().len();
                 match direction {
                     Direction::ToDevice => usage.upload(&mut self.log, range, at),
@@ -274,7 +284,10 @@ impl Recorder {
                 lane::THREAD + u64::from(thread_number())
             }
             Queue::SYNC => lane::SYNCHRONOUS,
-            queue => (queue.number() as u64).min(lane::THREAD - 1),
+            queue => match queue.stream_number() {
+                Some(stream) => lane::STREAM + stream as u64,
+                None => (queue.number() as u64).min(lane::STREAM - 1),
+            },
         };
         let start = if is_work { self.now() } else { arrival };
         let queue = event.queue;
