@@ -18,6 +18,7 @@ fn main() {
         .file("shim/shim.cpp")
         .file("shim/debug_types.cpp")
         .file("shim/threads.cpp")
+        .file("shim/debugger.cpp")
         .compile("gangway_shim");
     println!("cargo::rerun-if-changed=shim");
 }

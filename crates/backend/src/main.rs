@@ -138,6 +138,7 @@ fn options(job: &Job) -> Options {
         most_registers: job.options.most_registers,
         debug_info: job.options.debug_info,
         device_debug: job.options.device_debug,
+        for_debugger: job.options.for_debugger,
         check: job.options.check,
         libdevice: job.libdevice.clone(),
         ptxas: job.ptxas.clone(),

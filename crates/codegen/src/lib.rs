@@ -6,6 +6,7 @@ mod check;
 mod control;
 mod cpu;
 pub mod cuda;
+mod debugger;
 mod emit;
 mod gpu;
 mod pipeline;
@@ -38,6 +39,8 @@ pub struct Options {
     pub debug_info: bool,
     /// `-G`: CUDA kernels are to be stepped through, so the CPU runs them a thread at a time.
     pub device_debug: bool,
+    /// `-g` with no optimisation.
+    pub for_debugger: bool,
     /// `--check`.
     pub check: bool,
     pub libdevice: PathBuf,

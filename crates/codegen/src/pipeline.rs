@@ -2,7 +2,7 @@
 
 use crate::gpu::{legality, nvptx};
 use crate::plan::Planner;
-use crate::{Compiled, Options, arithmetic, carried, check, control};
+use crate::{Compiled, Options, arithmetic, carried, check, control, debugger};
 use crate::{records, remarks, segment, waits};
 use gangway_directives::diagnostic::{Diagnostic, Location, Severity};
 use gangway_directives::unit::Unit;
@@ -121,6 +121,7 @@ fn generate(
         } else {
             Linkage::Weak
         });
+        debugger::add_kernel(&planner, analysis, &legality, function);
         incomplete.extend(legality.missing.first().map(|name| (region, name.clone())));
     }
     if has_errors(diagnostics) {
@@ -144,6 +145,7 @@ fn finish(module: &Module, ptx: Vec<(u32, String)>, options: &Options) -> Compil
         region.body.delete();
     }
     check::instrument(module);
+    debugger::finish(module);
     hint::remove_all(module);
     module.run_passes("globaldce,strip-dead-prototypes");
     if !options.debug_info {
@@ -177,6 +179,8 @@ pub fn compile(
 
     if options.check {
         check::name_accesses(&module);
+    } else if options.for_debugger {
+        debugger::begin(&module);
     }
     gangway_middle::fortran::normalise(&module, unit, diagnostics);
     let unit = &gangway_middle::openmp::apply_defaults(&module, unit, diagnostics);
@@ -189,6 +193,7 @@ pub fn compile(
     gangway_middle::fortran::finish(&module);
     gangway_middle::openmp::finish(&module, unit);
     check::mark_loops(&module, unit);
+    debugger::describe_regions(&module);
     checkpoint("regions", &module);
     let Generated { incomplete, ptx } = generate(&module, options, diagnostics)?;
     for (region, _) in &incomplete {

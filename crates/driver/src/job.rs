@@ -67,6 +67,8 @@ pub struct KernelOptions {
     pub debug_info: bool,
     /// `-G`.
     pub device_debug: bool,
+    /// `-g` with no optimisation.
+    pub for_debugger: bool,
     /// `--check`.
     pub check: bool,
 }
@@ -81,6 +83,7 @@ impl Default for KernelOptions {
             most_registers: None,
             debug_info: false,
             device_debug: false,
+            for_debugger: false,
             check: false,
         }
     }

@@ -261,6 +261,9 @@ impl Parser {
     fn finish(mut self) -> Result<CommandLine> {
         self.line.devices = self.choose_devices()?;
         self.line.kernels.fast_math &= !self.strict_ieee;
+        let level = self.line.flags().filter(|flag| flag.as_bytes().starts_with(b"-O")).last();
+        self.line.kernels.for_debugger =
+            self.line.kernels.debug_info && level.is_none_or(|level| level == "-O0");
         self.line.kernels.capabilities.sort_unstable();
         self.line.kernels.capabilities.dedup();
         if self.line.host_openmp {
