@@ -13,13 +13,13 @@ use crate::records::KernelRecord;
 use crate::schedule::Suits;
 use crate::segment::Segment;
 use gangway_abi::{DeviceKind, Layout, kernel_flags};
-use gangway_llvm::{Builder, Function, Linkage, Module, Opcode, Type, Value};
+use gangway_llvm::{Block, Builder, Dominators, Function, Linkage, Module, Opcode, Type, Value};
 use gangway_middle::analysis::{Analysis, variable_name};
 use gangway_middle::prepare::Inputs;
 use gangway_middle::records::{insert_before, site};
 use gangway_middle::region::{CONTROL_FIXED, Region, Storage};
 use gangway_middle::{KEEPS_VARIABLES, describe_variable, hint};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// `int64_t (Construct *)`: whether its device is `host` or `emulator`.
 const RUNS_IN_ORDER: &str = "__gangway_runs_in_order";
@@ -133,7 +133,25 @@ fn move_arrays_to_heap(module: &Module, function: Function) {
     }
 }
 
-/// Returns the kernel's entry. `more` are its parameters after the launch's arguments.
+/// Arithmetic that analysis moved out of a loop would take a breakpoint on its line with it.
+fn unmark_hoisted(function: Function) {
+    let line = |at: &Value| at.places().into_iter().next().map(|place| (place.file, place.line));
+    for found in Dominators::new(function).loops() {
+        let inside = found.blocks.iter().flat_map(|block| block.instructions());
+        let lines: HashSet<_> = inside.filter_map(|at| line(&at)).collect();
+        let before =
+            found.blocks[0].predecessors().into_iter().filter(|it| !found.blocks.contains(it));
+        for at in
+            before.flat_map(Block::instructions).filter(|at| !at.is_terminator() && !at.may_write())
+        {
+            if line(&at).is_some_and(|line| lines.contains(&line)) {
+                at.take_place_of(found.blocks[0].terminator());
+            }
+        }
+    }
+}
+
+/// Returns the kernel and its entry. `more` are its parameters after the launch's arguments.
 fn entry(
     module: &Module,
     analysis: &Analysis,
@@ -159,6 +177,7 @@ fn entry(
             at.erase();
         }
     }
+    unmark_hoisted(source);
     function.take_body(source, &analysis.info.function);
     source.delete();
     move_arrays_to_heap(module, function);

@@ -179,6 +179,12 @@ static void keep(ArrayRef<DbgVariableRecord *> records, Instruction *call, Instr
   }
 }
 
+// Flang's loops count in a header that tests what is left.
+static bool isIndex(Value *value) {
+  auto *phi = dyn_cast<PHINode>(value);
+  return phi && phi->getType()->isIntegerTy() && phi->getParent()->getTerminator()->getNumSuccessors() == 2;
+}
+
 extern "C" {
 
 // Flang describes a bound by a value, which a pass may delete. This puts each in memory.
@@ -198,11 +204,12 @@ void gw_keep_bounds(Function *function) {
 // Lowering keeps the variable of a Fortran loop in a register. This notes each of its values.
 void gw_note_indices(Function *function) {
   for (auto &instruction : instructions(function))
-    if (auto *store = dyn_cast<StoreInst>(&instruction); store && isa<PHINode>(store->getValueOperand()))
+    if (auto *store = dyn_cast<StoreInst>(&instruction); store && isIndex(store->getValueOperand()))
       for (auto *declared : findDVRDeclares(store->getPointerOperand())) {
         auto *record = DbgVariableRecord::createDbgVariableRecord(store->getValueOperand(), declared->getVariable(),
                                                                   declared->getExpression(), declared->getDebugLoc().get());
-        store->getParent()->insertDbgRecordAfter(record, store);
+        BasicBlock *header = cast<PHINode>(store->getValueOperand())->getParent();
+        header->insertDbgRecordBefore(record, header->getTerminator()->getIterator());
       }
 }
 

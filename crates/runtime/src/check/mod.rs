@@ -5,6 +5,7 @@
 //! run that access and this one at the same time.
 
 mod device;
+mod device_access;
 mod entry;
 mod finding;
 mod host_access;
@@ -20,6 +21,7 @@ mod streams;
 mod system;
 mod threads;
 mod transfer;
+mod wording;
 
 pub use device::Device;
 pub use entry::{Probe, event, is_running, read, start, write};
