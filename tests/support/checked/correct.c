@@ -87,7 +87,19 @@ static void queues_are_ordered(double *a, double *b) {
   }
 }
 
+static void pointer_is_attached_by_hand(double *a) {
+  struct { double *values; } rows[2] = {{a}, {a}};
+#pragma acc data copyin(rows, a[0:N])
+  {
+#pragma acc parallel loop
+    for (int r = 0; r < 2; r++) rows[r].values = a;
+    CHECK(rows[0].values == a);
+  }
+  CHECK(rows[1].values == a);
+}
+
 int main(void) {
+  pointer_is_attached_by_hand(ramp(N));
   host_gets_new_values();
   iterations_keep_apart(ramp(N));
   queues_are_ordered(ramp(N), ramp(N));

@@ -85,9 +85,8 @@ fn probe_fields(module: &Module, analysis: &Analysis) {
                 .flat_map(|phi| phi.users().into_iter().filter(|user| user.ty() == field.ty())),
         );
         users.retain(|user| {
-            !user.is_phi()
-                && !user.is(Opcode::LLVMSelect)
-                && !(user.is_store() && is_result(analysis, user.operand(1)))
+            let is_returned = user.is_store() && is_result(analysis, user.operand(1));
+            !(user.is_phi() || user.is(Opcode::LLVMSelect) || is_returned)
         });
         let mut seen = HashSet::new();
         for user in users.into_iter().filter(|user| seen.insert(user.block())) {

@@ -149,7 +149,7 @@ impl Checker {
         link: &Link,
         range: &Range<usize>,
     ) -> Option<(usize, Finding)> {
-        let (block, offsets) = (&mut self.memory.blocks[number], link.in_block(range));
+        let (block, offsets) = (&self.memory.blocks[number], link.in_block(range));
         let mut cells = block.shadow.view(offsets.clone());
         if !block.outdates_host || link.is_gone {
             return None;
@@ -162,7 +162,10 @@ impl Checker {
             let bytes = bytes.start.max(offsets.start)..bytes.end.min(offsets.end);
             let finding = match cell.state {
                 _ if cell.since() <= block.escaped => return None,
-                State::DeviceNewer if block.kind == Kind::Remnant || block.differs(&bytes) => {
+                State::DeviceNewer
+                    if block.kind == Kind::Remnant
+                        || (block.differs(&bytes) && !self.memory.holds_pointer(block, &bytes)) =>
+                {
                     Finding::HostOutdated(cell.written)
                 }
                 State::Lost => Finding::Lost(cell.written),
@@ -176,7 +179,7 @@ impl Checker {
         let around = offset.saturating_sub(SEALED_NEIGHBOURS).max(link.offset)
             ..(offset + SEALED_NEIGHBOURS).min(link.offsets().end);
         if !self.findings.has_been_made_at(probe) && !block.is_sealed(link, around) {
-            block.escaped = self.order.now;
+            self.memory.blocks[number].escaped = self.order.now;
             return None;
         }
         Some((link.on_host(&(offset..offset)).start, finding))

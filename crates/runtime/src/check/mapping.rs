@@ -110,9 +110,10 @@ impl Checker {
             return None;
         }
         let mut shadow = std::mem::take(&mut block.shadow);
-        let mut is_needed = false;
+        let (block, mut is_needed) = (&self.memory.blocks[number], false);
         shadow.each(link.offsets(), |bytes, cell| {
-            let is_harmless = cell.state == State::DeviceNewer && !block.differs(&bytes);
+            let is_harmless = cell.state == State::DeviceNewer
+                && (!block.differs(&bytes) || self.memory.holds_pointer(block, &bytes));
             if is_harmless || cell.state.is_good_on_host() || cell.since() <= block.escaped {
                 cell.state = State::Same;
             }

@@ -6,6 +6,7 @@ use super::shadow::{Cell, Shadow, State};
 use super::system::{self, PAGE};
 use super::{NO_REQUEST, Request};
 use crate::error::Place;
+use crate::host::{self, POINTER_BYTES};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::collections::{BTreeMap, VecDeque};
@@ -279,6 +280,12 @@ impl Memory {
     pub fn near(&self, address: usize) -> Option<usize> {
         let (_, &number) = self.slots.range(..=address).next_back()?;
         self.blocks[number].slot.contains(&address).then_some(number)
+    }
+
+    /// Whether some offsets hold a pointer that a kernel has attached by hand. The host's differs, and is right.
+    pub fn holds_pointer(&self, block: &Block, offsets: &Range<usize>) -> bool {
+        offsets.len() == POINTER_BYTES
+            && self.is_device_address(host::read_pointer(block.start + offsets.start))
     }
 
     pub fn is_device_address(&self, address: usize) -> bool {

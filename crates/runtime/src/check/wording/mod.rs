@@ -87,7 +87,14 @@ impl Checker {
             block,
             made,
             deed: format!("{actor} {} {}", subject.verb, subject.element(made.name)),
-            operand: if self::variable(made.name) == variable { mapped } else { variable.clone() },
+            // Once a mapping has ended, the advice is for its clause.
+            operand: if self::variable(made.name) == variable
+                || (block.ended.is_some() && !mapped.is_empty())
+            {
+                mapped
+            } else {
+                variable.clone()
+            },
             variable,
             words: if flags & OPENMP != 0 { &OPENMP_WORDS } else { &OPENACC_WORDS },
             flags,
