@@ -6,6 +6,7 @@ gangway new sum --lang cuda
 cd sum
 equal "$(gangway run)" "$sum"
 editor_accepts 1
+equal "$(gangway check -- 100)" 'The sum of 1 to 100 is 5050'
 
 echo '#define N 7' >src/n.h
 sed -i 's/^int main(int argc, char \*\*argv)/#include "n.h"\nextern "C" void sum()/; s/argc > 1 .*/N;/' src/main.cu

@@ -35,7 +35,7 @@ for page in "$CHECKOUT/README.md" "$CHECKOUT"/docs/*.md; do
     echo 'cmake_minimum_required(VERSION 3.21)
 project(stand_in C)
 find_package(OpenACC REQUIRED)' >CMakeLists.txt
-    source commands >out
+    source commands >out </dev/null
   )
 done
 has profiler/out '^jacobi.c:[0-9]+: main_[0-9]+_gpu'
