@@ -265,10 +265,23 @@ impl Prologue<'_> {
             }
             (None, None) => (zero, zero, Value::bool(false)),
         };
+        let sized = Inputs::index_of(pointer).and_then(|index| {
+            gangway_middle::openmp::sized_capture(
+                self.analysis.function,
+                &self.analysis.inputs,
+                index,
+            )
+        });
+        let (low, high, is_safe) = sized.map_or((low, high, is_safe), |capture| {
+            let bytes = self.parameter(capture, 1);
+            let whole = b.and(b.not(is_safe), b.less(zero, bytes));
+            (b.select(whole, zero, low), b.select(whole, bytes, high), b.or(is_safe, whole))
+        });
         // Copying pointers as they are would send the kernel into the host's memory.
         let is_safe = if footprint.holds_pointers { Value::bool(false) } else { is_safe };
         if about.clause == Clause::None {
             let is_proven = size.is_some()
+                || sized.is_some()
                 || footprint
                     .pieces
                     .as_ref()

@@ -89,7 +89,7 @@ pub(crate) fn prepare(
         inputs.add_globals(module, function, &[]);
         simplify(function);
         let promoted = promote::promote(module, function, &mut inputs, region.info.kind);
-        if !inlined && !promoted {
+        if !inlined && !promoted && !crate::openmp::make_calls_direct(module, function) {
             break;
         }
     }
