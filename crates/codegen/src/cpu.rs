@@ -1,11 +1,11 @@
 //! Kernels for CPU threads. Each gang takes a contiguous share of a band, and LLVM vectorises it.
 
 use crate::emit::accumulate::{load_state, state_at, store_state};
-use crate::emit::private::{self, Tallies};
+use crate::emit::private;
 use crate::emit::product::FromProduct;
 use crate::emit::tile::{Point, Tiler};
-use crate::emit::{self, Copier, Kernel};
-use crate::schedule::{Jam, Schedule, TALLY_BYTES};
+use crate::emit::{self, Copier, Kernel, Tallies};
+use crate::schedule::{Jam, Schedule};
 use crate::segment::Segment;
 use gangway_abi::PARTIALS_OFFSET;
 use gangway_llvm::{AtomicOp, Builder, Function, Module, Type, Value};
@@ -83,13 +83,12 @@ fn kernel(
     let copier = Copier::new(&b, analysis);
     kernel.prologue(&copier);
     let privates = private::privates(analysis, segment, schedule, false);
-    let own = b.offset(
-        kernel.private_memory(),
-        b.mul(kernel.more(0), private::provided_bytes(&copier, &privates, false)),
-    );
+    let provided = private::provided_bytes(&copier, &privates, false);
+    let each = kernel.tally_bytes().into_iter().fold(provided, |sum, bytes| b.add(sum, bytes));
+    let own = b.offset(kernel.private_memory(), b.mul(kernel.more(0), each));
     private::place(&copier, &privates, own, |bytes| private::on_stack(&b, bytes));
     match schedule {
-        Some(schedule) => parallel(&kernel, &copier, schedule),
+        Some(schedule) => parallel(&kernel, &copier, schedule, b.offset(own, provided)),
         None => kernel.sequential(&copier),
     }
     kernel.settle_lines(lines);
@@ -98,12 +97,16 @@ fn kernel(
     (kernel.function, kernel.slots)
 }
 
-fn parallel(kernel: &Kernel, copier: &Copier, schedule: &Schedule) {
+/// The gang's tallies lie one after another from `free`.
+fn parallel(kernel: &Kernel, copier: &Copier, schedule: &Schedule, mut free: Value) {
     let (b, gang, gangs) = (copier.b, kernel.more(0), kernel.more(1));
     let everything = [Value::i64(0), Value::i64(1)];
     private::start_arrays(kernel, copier, schedule);
-    let sums =
-        schedule.tallies.iter().map(|tally| (tally, private::on_stack(b, TALLY_BYTES))).collect();
+    let place = |(tally, bytes)| {
+        let next = b.offset(free, bytes);
+        (tally, std::mem::replace(&mut free, next), bytes)
+    };
+    let sums = schedule.tallies.iter().zip(kernel.tally_bytes()).map(place).collect();
     let tallies = Tallies { sums, is_shared: false };
     tallies.clear(b, everything);
     let rules = FromProduct { schedule, sums: kernel.private_memory(), rules: &tallies };

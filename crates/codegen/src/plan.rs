@@ -159,7 +159,7 @@ impl<'a> Planner<'a> {
                     (Layout::Flat, gpu::flat::axes(band).map(along))
                 }
             };
-            let block = gpu::block_of(mapping.as_ref()).unwrap_or_default();
+            let block = gpu::block_of(plan).unwrap_or_default();
             let merges = |schedule: &Schedule| {
                 !schedule.tallies.is_empty() || !schedule.band.parallel.arrays.is_empty()
             };
@@ -171,7 +171,7 @@ impl<'a> Planner<'a> {
                 (
                     kernel_flags::FEW_GANGS,
                     plan.is_some_and(|(schedule, mapping)| {
-                        !schedule.tallies_of(mapping).is_empty()
+                        mapping.tally_bytes(schedule.tallies.len()) > 0
                             || !schedule.band.parallel.arrays.is_empty()
                     }),
                 ),

@@ -59,6 +59,7 @@ fn describe_schedule(
         Mapping::Flat(_)
         | Mapping::Columns
         | Mapping::Transposing(_)
+        | Mapping::Tallying(_)
         | Mapping::Wide(_)
         | Mapping::Structs(_) => describe(&schedule.band, &|rank, position| {
             let levels = ["gang, vector", "gang, worker", "gang"][rank.min(2)];
@@ -155,6 +156,9 @@ pub fn describe(analysis: &Analysis, segments: &[Segment], diagnostics: &mut Vec
             found.location.line > 0 && !found.location.file.starts_with("/usr/")
         })
     {
+        if analysis.is_fallback(index) {
+            continue;
+        }
         let is_in_parallel = |segment: &Segment| {
             segment.schedule.is_some()
                 && segment.root.is_some_and(|root| analysis.tree.encloses(root, index))

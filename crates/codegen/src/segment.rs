@@ -1,10 +1,10 @@
 //! Cuts a region into kernels. The host runs what is left: the arithmetic and the branches
 //! between them, and sequential loops around parallel ones.
 
-use crate::schedule::{Finder, Schedule};
+use crate::schedule::{Finder, Schedule, Tally};
 use gangway_directives::diagnostic::Location;
 use gangway_llvm::{Block, Opcode, Value};
-use gangway_middle::analysis::{Analysis, Flow, Node, has_no_effect, location_of, loops_among};
+use gangway_middle::analysis::{Analysis, Node, closure, has_no_effect, location_of, loops_among};
 use gangway_middle::hint;
 use gangway_middle::prepare::{Inputs, Origin};
 use indexmap::IndexSet;
@@ -60,12 +60,8 @@ fn is_arithmetic(value: Value) -> bool {
 
 /// The shared fields that a value is computed from.
 pub fn shared_fields(analysis: &Analysis, value: Value) -> IndexSet<Value> {
-    let mut sources = IndexSet::from([value]);
-    let mut done = 0;
-    while let Some(source) = sources.get_index(done).copied() {
-        done += 1;
-        sources.extend(source.operands().into_iter().filter(|_| is_arithmetic(source)));
-    }
+    let mut sources =
+        closure([value], |at| if is_arithmetic(at) { at.operands() } else { Vec::new() });
     sources.retain(|source| is_shared_field(analysis, *source));
     sources
 }
@@ -78,7 +74,8 @@ struct Cutter<'a> {
 impl Cutter<'_> {
     fn is_launched(&self, index: usize) -> bool {
         let found = &self.analysis.tree.loops[index];
-        let band = Finder { analysis: self.analysis, root: index, may_assume: true }.band(index);
+        let may_assume = !self.analysis.is_fallback(index);
+        let band = Finder { analysis: self.analysis, root: index, may_assume }.band(index);
         band.is_some_and(|band| {
             let trips = band
                 .loops
@@ -101,7 +98,12 @@ impl Cutter<'_> {
         for node in nodes {
             match *node {
                 Node::Loop(index) if self.is_launched(index) => {
-                    self.add_loop(index, Schedule::best(self.analysis, index))
+                    let find = if self.analysis.is_fallback(index) {
+                        Schedule::safe
+                    } else {
+                        Schedule::best
+                    };
+                    self.add_loop(index, find(self.analysis, index))
                 }
                 Node::Loop(index) if self.holds_launch(index) => self.cut(&tree.loops[index].nodes),
                 Node::Loop(index) if tree.instructions(index).into_iter().any(needs_device) => {
@@ -135,14 +137,11 @@ impl Cutter<'_> {
         let instructions = block.instructions();
         let Some(first) = instructions.iter().find(|at| needs_device(**at)) else { return };
         // The thread that finishes a reduction goes on to store it, which saves a launch.
-        let reduces = |schedule: &Schedule| {
-            schedule.band.parallel.carried.iter().any(|it| it.flow != Flow::Private)
-        };
         let leads_here = |segment: &Segment| {
             segment
                 .schedule
                 .as_ref()
-                .is_some_and(|it| reduces(it) && it.band.parallel.arrays.is_empty())
+                .is_some_and(|it| it.band.reduces() && it.band.parallel.arrays.is_empty())
                 && segment.exits[0].1 == block
         };
         let position = self.segments.iter().position(leads_here).unwrap_or_else(|| {
@@ -177,6 +176,11 @@ impl Cutter<'_> {
 }
 
 impl Segment {
+    /// The same for each of its schedules.
+    pub fn tallies(&self) -> &[Tally] {
+        self.schedule.as_ref().map_or(&[], |schedule| &schedule.tallies)
+    }
+
     /// Makes a value from outside available to the kernel.
     fn require(&mut self, analysis: &Analysis, launched: &[usize], value: Value) {
         if !value.is_instruction()

@@ -34,6 +34,13 @@ impl Evaluator<'_> {
         })
     }
 
+    /// The least hull of several ranges.
+    pub fn hull(&self, ranges: &[Range]) -> Option<Hull> {
+        let widened =
+            |hull: Hull, range| Some(hull.widened(self.b, self.range(range)?, Value::bool(true)));
+        ranges.iter().try_fold(Hull::empty(), widened)
+    }
+
     /// A piece's bytes, and whether it has any.
     pub fn piece(&self, piece: &Piece) -> Option<(Hull, Value)> {
         let (b, mut range) = (self.b, piece.range.clone());

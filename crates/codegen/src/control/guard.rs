@@ -1,7 +1,7 @@
 //! Tests a schedule's assumptions against the pointers and sizes of one launch.
 
 use super::Host;
-use super::evaluate::{Evaluator, Hull};
+use super::evaluate::Evaluator;
 use crate::emit::Copier;
 use crate::schedule::Schedule;
 use crate::segment::shared_fields;
@@ -29,10 +29,7 @@ impl Host<'_> {
         };
         let evaluator = Evaluator { b, analysis, find: &find };
         let footprint = || {
-            let ranges = analysis.ranges_in(root, base)?;
-            let hull = ranges.iter().try_fold(Hull::empty(), |hull, range| {
-                Some(hull.widened(b, evaluator.range(range)?, Value::bool(true)))
-            })?;
+            let hull = evaluator.hull(&analysis.ranges_in(root, base)?)?;
             let (start, is_valid) =
                 (b.to_word(copier.find(base)?), b.and(hull.is_valid, is_exact.get()));
             Some(

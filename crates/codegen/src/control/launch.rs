@@ -51,7 +51,7 @@ impl Host<'_> {
         })
     }
 
-    fn work(&self, copier: &Copier, segment: &Segment, index: usize) -> Value {
+    pub(super) fn work(&self, copier: &Copier, segment: &Segment, index: usize) -> Value {
         let b = copier.b;
         let cost = |at: Value| {
             let is_slow = at.is(gangway_llvm::Opcode::LLVMFDiv)
@@ -155,7 +155,12 @@ impl Host<'_> {
         );
         set(
             offset_of!(Launch, cpu_private_bytes),
-            &[private::provided_bytes(copier, &on_cpu, false)],
+            &[self
+                .tally_bytes(copier, segment)
+                .into_iter()
+                .fold(private::provided_bytes(copier, &on_cpu, false), |sum, bytes| {
+                    b.add(sum, bytes)
+                })],
         );
         b.call_named(entry::LAUNCH, Type::void(), &[self.construct, kernel, launch]);
     }
@@ -215,6 +220,7 @@ impl Host<'_> {
                     .flatten(),
             );
         }
+        words.extend(self.tally_bytes(copier, segment));
         let (arguments, launch) = (
             b.local(Type::i64().array(words.len() as u64)),
             b.local(Type::bytes(size_of::<(Launch, Estimate)>() as u64)).aligned(8),

@@ -9,6 +9,8 @@ mod launch;
 mod product;
 mod suits;
 
+pub use evaluate::{Evaluator, Hull};
+
 use crate::emit::{Copier, Pass, Rules, Unchanged, private};
 use crate::plan::Plan;
 use crate::schedule::Schedule;

@@ -3,10 +3,15 @@
 use super::Host;
 use super::evaluate::Evaluator;
 use crate::emit::Copier;
-use crate::schedule::{Band, Mapping, Schedule, Suits, TALLY_BYTES, Wide};
+use crate::schedule::{Band, Mapping, Schedule, Suits, TALLY_BYTES, Tally, Wide};
 use crate::segment::Segment;
 use gangway_llvm::Value;
 use gangway_middle::analysis::{Access, Symbol};
+
+/// For each of a CPU's gangs.
+const MOST_TALLY_BYTES: i64 = 8 << 20;
+/// The instructions of a launch that pay for a byte of every gang's tally.
+const WORK_FOR_A_BYTE: i64 = 100;
 
 impl Host<'_> {
     /// For rows whose bounds come from memory: their mean length, if they cover an array that they
@@ -34,19 +39,29 @@ impl Host<'_> {
         })
     }
 
-    /// Whether a mapping leaves out only tallies that would hold little of their arrays.
-    fn keeps_useful_tallies(
-        &self,
-        copier: &Copier,
-        schedule: &Schedule,
-        mapping: &Mapping,
-    ) -> Value {
-        let (b, least) = (copier.b, Value::i64(2 * TALLY_BYTES as i64));
-        let left_out = &schedule.tallies[schedule.tallies_of(mapping).len()..];
-        let mappings = left_out.iter().filter_map(|tally| self.known.get(&tally.base)?.mapping);
-        mappings.fold(Value::bool(true), |all, [low, high]| {
-            b.and(all, b.below(least, b.sub(high, low)))
-        })
+    /// The bytes from a tally's base to the end of its array; very many if that is not known.
+    fn tallied_bytes(&self, copier: &Copier, tally: &Tally) -> Value {
+        let end = self.known.get(&tally.base).and_then(|known| known.mapping);
+        let bytes = end
+            .zip(copier.find(tally.base))
+            .map(|([_, end], base)| copier.b.sub(end, copier.b.to_word(base)));
+        bytes.unwrap_or(Value::i64(i64::MAX))
+    }
+
+    /// See [`crate::emit::Kernel::tally_bytes`]. A gang clears and merges them all, so they must be
+    /// few beside its iterations.
+    pub(super) fn tally_bytes(&self, copier: &Copier, segment: &Segment) -> Vec<Value> {
+        let (b, Some(root)) = (copier.b, segment.root) else { return Vec::new() };
+        let of_tally = |tally: &Tally| {
+            let affordable = b.udiv(self.work(copier, segment, root), Value::i64(WORK_FOR_A_BYTE));
+            let most = b.min(
+                b.max(affordable, Value::i64(TALLY_BYTES as i64)),
+                Value::i64(MOST_TALLY_BYTES),
+            );
+            let bytes = b.max(b.min(self.tallied_bytes(copier, tally), most), Value::i64(0));
+            b.and(b.add(bytes, Value::i64(63)), Value::i64(-64))
+        };
+        segment.tallies().iter().map(of_tally).collect()
     }
 
     pub(super) fn suits(
@@ -77,14 +92,24 @@ impl Host<'_> {
             }
             _ => None,
         };
+        let tallied = schedule
+            .tallies
+            .iter()
+            .map(|it| self.tallied_bytes(copier, it))
+            .reduce(|most, more| b.max(most, more));
         let tests = [
             at_least(rows, suits.least_rows),
             at_most(rows, suits.most_rows),
+            suits.most_rows_for_inner.and_then(|ratio| {
+                let inner = inner.unwrap_or(Value::i64(suits.least_inner?));
+                Some(b.at_most(rows?, b.mul(inner, Value::i64(ratio))))
+            }),
             at_least(length, suits.least_length),
             at_least(inner, suits.least_inner),
             at_most(inner.or_else(estimate), suits.most_inner),
             is_aligned,
-            mapping.map(|mapping| self.keeps_useful_tallies(copier, schedule, mapping)),
+            at_least(tallied, suits.least_tallied),
+            at_most(tallied, suits.most_tallied),
         ];
         let is_informed = Value::bool(inner.is_some() || !suits.needs_inner);
         tests.into_iter().flatten().fold(is_informed, |all, test| b.and(all, test))

@@ -89,6 +89,7 @@ impl<'a> Kernel<'a> {
             types.extend(if ty.is_pointer() { vec![ty] } else { vec![Type::i64(); words(ty)] });
             types.extend(is_shared_field(analysis, *argument).then(Type::pointer));
         }
+        types.extend(segment.tallies().iter().map(|_| Type::i64()));
         let slots = types.len();
         types.extend(more);
         let function =
@@ -110,6 +111,11 @@ impl<'a> Kernel<'a> {
 
     pub fn private_memory(&self) -> Value {
         self.function.parameters()[PRIVATE_SLOT]
+    }
+
+    /// For each tally, the bytes that are worth gathering: a multiple of 64.
+    pub fn tally_bytes(&self) -> Vec<Value> {
+        self.function.parameters()[self.slots - self.segment.tallies().len()..self.slots].to_vec()
     }
 
     /// The parameters that follow the launch's arguments.

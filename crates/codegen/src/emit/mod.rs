@@ -2,14 +2,17 @@
 
 pub mod accumulate;
 mod copier;
+mod in_turn;
 pub mod kernel;
 pub mod private;
 pub mod product;
+mod tallies;
 pub mod tile;
 
 pub use accumulate::Accumulators;
 pub use copier::{Copier, Pass, Preloaded, Rules, Unchanged};
 pub use kernel::Kernel;
+pub use tallies::Tallies;
 
 use gangway_llvm::{Builder, Function, Linkage, Module, Opcode, Type, Value};
 use gangway_middle::analysis::{Analysis, Meaning, Polynomial};

@@ -1,7 +1,7 @@
 //! Memory that each gang, team or thread has its own of, and merging it back for reductions.
 
 use super::{Copier, Kernel};
-use crate::schedule::{Schedule, TALLY_BYTES, Tally};
+use crate::schedule::Schedule;
 use crate::segment::Segment;
 use gangway_directives::unit::Operator;
 use gangway_llvm::{AtomicOp, Builder, Opcode, Type, Value};
@@ -203,91 +203,5 @@ pub fn merge_arrays(copier: &Copier, schedule: &Schedule) {
                 merge_atomically(b, part, b.offset(copier.get(hint.operand(0)), offset), value)
             });
         });
-    }
-}
-
-/// A gang's private sums for the first bytes of its tallies.
-pub struct Tallies<'a> {
-    pub sums: Vec<(&'a Tally, Value)>,
-    /// Whether several threads add to the sums.
-    pub is_shared: bool,
-}
-
-impl Tallies<'_> {
-    /// Visits the elements from `first` on, `step` apart.
-    fn sweep(&self, b: &Builder, [first, step]: [Value; 2], work: impl Fn(&Tally, Value, Value)) {
-        for (tally, sums) in &self.sums {
-            b.count(
-                [first, Value::i64((TALLY_BYTES / tally.ty.size()) as i64), step],
-                &[],
-                |element, _| {
-                    work(tally, b.element(tally.ty, *sums, element), element);
-                    Vec::new()
-                },
-            );
-        }
-    }
-
-    pub fn clear(&self, b: &Builder, share: [Value; 2]) {
-        self.sweep(b, share, |tally, sum, _| _ = b.store(tally.ty.zero(), sum));
-    }
-
-    pub fn merge(&self, copier: &Copier, share: [Value; 2]) {
-        let b = copier.b;
-        self.sweep(b, share, |tally, sum, element| {
-            let value = b.load(tally.ty, sum);
-            b.when(b.is_nonzero(value), || {
-                _ = b.atomic(
-                    tally.operation,
-                    b.element(tally.ty, copier.get(tally.base), element),
-                    value,
-                )
-            });
-        });
-    }
-}
-
-impl Tallies<'_> {
-    /// If an update has a tally: whether that covers `address`, and where.
-    pub fn place(&self, copier: &Copier, update: Value, address: Value) -> Option<(Value, Value)> {
-        let b = copier.b;
-        let access = copier.analysis.accesses.all.iter().find(|it| it.instruction == update)?;
-        let (tally, sums) = self.sums.iter().find(|(tally, _)| tally.base == access.base)?;
-        let offset = b.sub(b.to_word(address), b.to_word(copier.get(tally.base)));
-        let excess = b.and(offset, Value::i64(!((TALLY_BYTES - tally.ty.size()) as i64)));
-        Some((b.equal(excess, Value::i64(0)), b.offset(*sums, offset)))
-    }
-
-    /// Adds `value` to the private sum for `address`, or calls `otherwise` if there is none.
-    pub fn add(
-        &self,
-        copier: &Copier,
-        update: Value,
-        [address, value]: [Value; 2],
-        otherwise: &dyn Fn(),
-    ) {
-        let b = copier.b;
-        let Some((is_private, sum)) = self.place(copier, update, address) else {
-            return otherwise();
-        };
-        let add_privately = || {
-            if self.is_shared {
-                b.atomic(update.atomic_operation(), sum, value);
-            } else {
-                b.store(super::plus(b, b.load(value.ty(), sum), value), sum);
-            }
-        };
-        super::either(b, is_private, add_privately, otherwise);
-    }
-}
-
-impl super::Rules for Tallies<'_> {
-    fn instruction(&self, copier: &Copier, instruction: Value) -> bool {
-        let is_update = instruction.is(Opcode::LLVMAtomicRMW);
-        if is_update {
-            let operands = [0, 1].map(|at| copier.get(instruction.operand(at)));
-            self.add(copier, instruction, operands, &|| _ = copier.plain(instruction));
-        }
-        is_update
     }
 }

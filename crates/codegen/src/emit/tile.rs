@@ -195,6 +195,9 @@ impl<'a> Tiler<'a> {
         gaps: &[Value],
         state: &[Value],
     ) -> Vec<Value> {
+        if let Some(ahead) = &jam.ahead {
+            return self.in_turn(point, jam, ahead, gaps, state);
+        }
         let (copier, b, accumulators) = (self.copier, self.copier.b, self.accumulators());
         let firsts = RefCell::new(HashMap::new());
         let at = |index: usize, induction: &Induction| {

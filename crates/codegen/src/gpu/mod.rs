@@ -16,13 +16,11 @@ mod wide;
 
 pub use primitives::Target;
 
-use crate::emit::private::{self, Private, Tallies};
+use crate::emit::private::{self, Private};
 use crate::emit::product::FromProduct;
 use crate::emit::tile::Tiler;
-use crate::emit::{self, Copier, Kernel};
-use crate::schedule::{
-    COLUMNS, Mapping, STRUCTS_BLOCK, Schedule, TALLY_BYTES, TILE, TILE_ROWS, WARP,
-};
+use crate::emit::{self, Copier, Kernel, Tallies};
+use crate::schedule::{COLUMNS, Mapping, STRUCTS_BLOCK, Schedule, TILE, TILE_ROWS, WARP};
 use crate::segment::Segment;
 use gangway_llvm::{Builder, Function, Module, Type, Value};
 use gangway_middle::analysis::Analysis;
@@ -46,8 +44,10 @@ pub fn team_block(width: u32) -> [u32; 2] {
 }
 
 /// The block that a mapping needs, if it needs one.
-pub fn block_of(mapping: Option<&Mapping>) -> Option<[u32; 2]> {
-    match mapping {
+pub fn block_of(plan: Option<(&Schedule, &Mapping)>) -> Option<[u32; 2]> {
+    let is_line = plan.is_some_and(|(schedule, _)| schedule.band.loops.len() == 1);
+    match plan.map(|(_, mapping)| mapping) {
+        Some(Mapping::Tallying(_)) => Some(if is_line { [512, 1] } else { [64, 8] }),
         Some(Mapping::Teams { width, .. }) => Some(team_block(*width)),
         Some(Mapping::Transposing(_)) => Some([TILE, TILE_ROWS]),
         Some(Mapping::Columns) => Some([COLUMNS; 2]),
@@ -70,7 +70,8 @@ pub fn privates(
     };
     let mut all =
         private::privates(analysis, segment, plan.map(|(schedule, _)| schedule), rows.is_some());
-    let mut shared = 0;
+    let tallies = segment.tallies().len();
+    let mut shared = plan.map_or(0, |(_, mapping)| tallies as u64 * mapping.tally_bytes(tallies));
     for private in all.iter_mut().filter(|private| private.is_teams) {
         let bytes = private
             .fixed_bytes
@@ -129,7 +130,7 @@ pub fn kernel(
         &more,
     );
     let b = Builder::at_end(module, kernel.function.entry());
-    let block = block_of(plan.map(|(_, mapping)| mapping));
+    let block = block_of(plan);
     let gpu = Gpu::new(&b, is_emulated.then(|| kernel.more(0)), block);
     let copier = Copier::new(&b, analysis);
     kernel.prologue(&copier);
@@ -179,61 +180,44 @@ fn place_privates(gpu: &Gpu, kernel: &Kernel, copier: &Copier, all: Vec<Private>
 fn parallel(gpu: &Gpu, kernel: &Kernel, copier: &Copier, schedule: &Schedule, mapping: &Mapping) {
     let (b, band) = (gpu.b, &schedule.band);
     let accumulators = emit::Accumulators::new(copier, band);
-    let state = match mapping {
-        Mapping::Flat(_) | Mapping::Transposing(_) | Mapping::Wide(_) | Mapping::Structs(_) => {
-            private::start_arrays(kernel, copier, schedule);
-            let tallies = Tallies {
-                sums: schedule
-                    .tallies_of(mapping)
-                    .iter()
-                    .map(|tally| (tally, gpu.shared_in_own_space(TALLY_BYTES)))
-                    .collect(),
-                is_shared: true,
-            };
-            let meet = || {
-                if !tallies.sums.is_empty() {
-                    gpu.barrier()
-                }
-            };
-            tallies.clear(b, gpu.thread_in_block());
-            meet();
-            let merging = sums::Merging {
-                gpu,
-                groups: &schedule.colliding,
-                tallies: &tallies,
-                has_neighbours: false,
-            };
-            let rules = FromProduct { schedule, sums: kernel.private_memory(), rules: &merging };
-            let rules = batches::InBatches { batches: &schedule.batches, rules: &rules };
-            let tiler = Tiler { copier, band, rules: &rules };
-            let state = match mapping {
-                Mapping::Transposing(staged) => {
-                    flat::run_transposing(gpu, &tiler, staged, &accumulators.identity())
-                }
-                Mapping::Wide(wide) => {
-                    let rules = sums::Merging { has_neighbours: true, ..merging };
-                    let singly = Tiler { rules: &tallies, ..tiler };
-                    wide::run(
-                        gpu,
-                        &Tiler { rules: &rules, ..tiler },
-                        &singly,
-                        wide,
-                        &accumulators.identity(),
-                    )
-                }
-                Mapping::Structs(arrays) => {
-                    structs::run(gpu, &tiler, arrays, &accumulators.identity())
-                }
-                _ => flat::run(gpu, &tiler, mapping, &accumulators.identity()),
-            };
-            meet();
-            tallies.merge(copier, gpu.thread_in_block());
-            private::merge_arrays(copier, schedule);
-            state
-        }
-        Mapping::Teams { width, jam } => team::run(gpu, copier, schedule, [*width, 0], jam),
-        Mapping::Columns => team::run(gpu, copier, schedule, [COLUMNS, 1], &mapping.jam()),
+    private::start_arrays(kernel, copier, schedule);
+    let room = mapping.tally_bytes(schedule.tallies.len());
+    let place = |(tally, bytes)| {
+        (tally, gpu.shared_in_own_space(room), b.min(bytes, Value::i64(room as i64)))
     };
+    let sums = schedule.tallies.iter().zip(kernel.tally_bytes()).filter(|_| room > 0).map(place);
+    let tallies = Tallies { sums: sums.collect(), is_shared: true };
+    let meet = || {
+        if room > 0 {
+            gpu.barrier()
+        }
+    };
+    tallies.clear(b, gpu.thread_in_block());
+    meet();
+    let merging = sums::Merging {
+        gpu,
+        groups: &schedule.colliding,
+        tallies: &tallies,
+        has_neighbours: false,
+    };
+    let rules = FromProduct { schedule, sums: kernel.private_memory(), rules: &merging };
+    let rules = batches::InBatches { batches: &schedule.batches, rules: &rules };
+    let (tiler, none) = (Tiler { copier, band, rules: &rules }, accumulators.identity());
+    let unmerged = Tiler { rules: &tallies, ..tiler };
+    let state = match mapping {
+        Mapping::Flat(_) | Mapping::Tallying(_) => flat::run(gpu, &tiler, mapping, &none),
+        Mapping::Transposing(staged) => flat::run_transposing(gpu, &tiler, staged, &none),
+        Mapping::Wide(wide) => {
+            let rules = sums::Merging { has_neighbours: true, ..merging };
+            wide::run(gpu, &Tiler { rules: &rules, ..tiler }, &unmerged, wide, &none)
+        }
+        Mapping::Structs(arrays) => structs::run(gpu, &tiler, arrays, &none),
+        Mapping::Teams { width, jam } => team::run(gpu, &unmerged, schedule, [*width, 0], jam),
+        Mapping::Columns => team::run(gpu, &unmerged, schedule, [COLUMNS, 1], &mapping.jam()),
+    };
+    meet();
+    tallies.merge(copier, gpu.thread_in_block());
+    private::merge_arrays(copier, schedule);
     if !state.is_empty() {
         reduce::across_grid(gpu, kernel, copier, &accumulators, &state);
     }

@@ -1,8 +1,7 @@
 //! Adds up neighbouring iterations' atomic sums at one address, so that memory gets only their total.
 
 use super::primitives::Gpu;
-use crate::emit::private::Tallies;
-use crate::emit::{Copier, Rules, either, plus, select_all};
+use crate::emit::{Copier, Rules, Tallies, either, plus, select_all};
 use crate::schedule::WARP;
 use gangway_llvm::{Type, Value};
 

@@ -7,7 +7,7 @@ use super::primitives::{Gpu, Id};
 use super::reduce;
 use super::split::Share;
 use crate::emit::tile::{NO_UNROLLING, Point, Tiler};
-use crate::emit::{Copier, Pass, Rules, Unchanged, select_all};
+use crate::emit::{Copier, Pass, Rules, select_all};
 use crate::schedule::{Band, Jam, Schedule, WARP, is_straight, jam};
 use gangway_llvm::{Type, Value};
 use gangway_middle::analysis::has_no_effect;
@@ -21,6 +21,8 @@ struct Team<'a> {
     /// The axis of the block that the team lies along. Along y, it is a column of the block.
     axis: usize,
     bands: &'a [Band],
+    /// For the inner bands.
+    rules: &'a dyn Rules,
     /// If all the teams of a warp take the same path: whether this one's iteration is a real one.
     /// One past the end goes through the motions of the last, and changes nothing.
     is_real: Option<Value>,
@@ -94,7 +96,7 @@ impl Rules for Team<'_> {
             return false;
         };
         let (b, tree) = (copier.b, &copier.analysis.tree);
-        let tiler = Tiler { copier, band, rules: &Unchanged };
+        let tiler = Tiler { copier, band, rules: self.rules };
         let accumulators = tiler.accumulators();
         let writes =
             tree.instructions(index).into_iter().any(|at| at.may_write() && !has_no_effect(at));
@@ -137,13 +139,14 @@ impl Rules for Team<'_> {
 /// Runs the band, one iteration to a team or several in lockstep. Returns each thread's state.
 pub fn run(
     gpu: &Gpu,
-    copier: &Copier,
+    tiler: &Tiler,
     schedule: &Schedule,
     [width, axis]: [u32; 2],
     jam: &Jam,
 ) -> Vec<Value> {
-    let (b, band) = (gpu.b, &schedule.band);
-    let team = Team { gpu, width, axis: axis as usize, bands: &schedule.inner, is_real: None };
+    let (b, Tiler { copier, band, rules }) = (gpu.b, *tiler);
+    let team =
+        Team { gpu, width, axis: axis as usize, bands: &schedule.inner, rules, is_real: None };
     let tiler = Tiler { copier, band, rules: &team };
     let (total, lanes) = (tiler.total(&band.order), Value::i64(jam.lanes() as i64));
     let per_block = b.mul(gpu.id(Id::BlockSize, 1 - team.axis), lanes);

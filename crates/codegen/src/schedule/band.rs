@@ -219,14 +219,8 @@ pub fn following(
     index: usize,
     seeds: impl IntoIterator<Item = Value>,
 ) -> HashSet<Value> {
-    let mut pending: Vec<_> = seeds.into_iter().collect();
-    let mut all: HashSet<_> = pending.iter().copied().collect();
-    while let Some(value) = pending.pop() {
-        let users =
-            value.users().into_iter().filter(|user| analysis.tree.loops[index].defines(*user));
-        pending.extend(users.filter(|user| all.insert(*user)));
-    }
-    all
+    let inside = |user: &Value| analysis.tree.loops[index].defines(*user);
+    analysis::closure(seeds, |value| value.users().into_iter().filter(inside)).into_iter().collect()
 }
 
 pub fn following_index(analysis: &Analysis, index: usize) -> HashSet<Value> {

@@ -2,7 +2,9 @@
 //!
 //! Their loads then overlap in time, and those that they have in common are made once.
 
+use super::ahead::{self, Ahead};
 use super::band::{Band, following, following_index};
+use super::linear::linear;
 use gangway_llvm::{Opcode, Value};
 use gangway_middle::analysis::{Access, Analysis, Flow, has_no_effect};
 use std::collections::HashSet;
@@ -16,6 +18,8 @@ pub struct Jam {
     pub varying: Rc<HashSet<Value>>,
     /// Whether the iterations have loops of their own.
     pub has_loops: bool,
+    /// If they may branch apart, they run in turn, and only these loads are made together.
+    pub ahead: Option<Rc<Ahead>>,
 }
 
 impl Jam {
@@ -63,7 +67,7 @@ impl Jam {
             |at: &Value| band.loops.iter().any(|index| tree.loops[*index].header == at.block());
         let stays_together = varying.iter().all(|at| !at.is_terminator() || is_bands_test(at));
         let has_loops = band.has_loops(analysis);
-        stays_together.then(|| Self { factors, varying: Rc::new(varying), has_loops })
+        stays_together.then(|| Self { factors, varying: Rc::new(varying), has_loops, ahead: None })
     }
 }
 
@@ -172,7 +176,17 @@ pub fn for_streaming(analysis: &Analysis, band: &Band) -> Jam {
     };
     let mut factors = [1; 3];
     factors[axis] = factor;
-    body.jam(&factors, |_| true)
+    let together = body.jam(&factors, |_| true);
+    let (position, factor) = (band.order[axis], factor.min(4));
+    if together.lanes() > 1 || factor == 1 || !body.is_long(position, factor) {
+        return together;
+    }
+    let in_turn = |ahead| Jam {
+        factors: vec![(position, factor)],
+        ahead: Some(Rc::new(ahead)),
+        ..Jam::default()
+    };
+    ahead::find(analysis, band).map_or(together, in_turn)
 }
 
 /// For a band with inner loops: a tile of results in registers. `factors` are for the closest
@@ -225,6 +239,21 @@ pub fn for_short_rows(analysis: &Analysis, band: &Band) -> Option<Jam> {
         && analysis.tree.instructions(band.loops[0]).into_iter().all(only_reads);
     let factor = if body.instructions < 80 { 4 } else { 2 };
     Jam::new(analysis, band, vec![(0, factor)]).filter(|_| is_simple && body.instructions < 200)
+}
+
+/// For a CPU thread. Iterations that each run down a column of their own share its cache lines.
+pub fn for_cpu(analysis: &Analysis, band: &Band) -> Jam {
+    let (body, tile) = (Body::new(analysis, band), for_reuse(analysis, band, 8, [16, 4]));
+    let mut deep = analysis
+        .accesses_in(band.loops[0])
+        .filter(|it| it.within != Some(band.innermost()))
+        .peekable();
+    let is_columns = deep.peek().is_some() && deep.all(|it| linear(analysis, band, it).is_some());
+    if tile.lanes() == 1 && is_columns && body.instructions < 30 {
+        body.jam(&[32], |_| true)
+    } else {
+        tile
+    }
 }
 
 /// For a CPU thread whose loads run along the second closest loop: a cache line of each.

@@ -18,10 +18,10 @@ pub fn linear<'a>(analysis: &Analysis, band: &Band, access: &'a Access) -> Optio
     let at = access.instruction;
     let ty = if at.is_store() { at.operand(0).ty() } else { at.ty() };
     let is_plain = (at.is_load() || at.is_store()) && !at.is_atomic() && !at.is_volatile();
-    let element = ty.size() as i64;
     if !is_plain || !(ty.is_int() || ty.is_float()) || ![8, 16, 32, 64].contains(&ty.bits()) {
         return None;
     }
+    let element = ty.size() as i64;
     let mut rest = access.offset.clone();
     let mut strides = Vec::new();
     for index in &band.loops {

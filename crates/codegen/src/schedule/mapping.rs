@@ -2,7 +2,7 @@
 
 use super::band::{Band, stride_cost};
 use super::jam::{self, Jam};
-use super::{Structs, Wide, linear};
+use super::{Structs, TALLY_BYTES, Wide, linear};
 use gangway_llvm::Value;
 use gangway_middle::analysis::{Analysis, Node};
 use gangway_middle::hint::Hint;
@@ -18,6 +18,7 @@ pub const COLUMNS: u32 = 16;
 pub const STRUCTS_BLOCK: u32 = 128;
 /// More than a thread can have.
 const MOST_REGISTERS: u32 = 512;
+const LARGE_TALLY_BYTES: u64 = 40 << 10;
 /// About the threads that keep a large card busy.
 const BUSY_THREADS: i64 = 32768;
 
@@ -26,6 +27,8 @@ const BUSY_THREADS: i64 = 32768;
 pub enum Mapping {
     /// Each thread runs whole iterations.
     Flat(Jam),
+    /// As `Flat`, in larger blocks with room for larger tallies.
+    Tallying(Jam),
     /// `width` threads share an iteration, and split the schedule's inner bands.
     Teams { width: u32, jam: Jam },
     /// A block's columns are the teams, so that neighbouring threads have neighbouring iterations
@@ -47,8 +50,12 @@ impl Mapping {
     pub(super) fn wide(wide: Wide) -> (Suits, Self) {
         let each = wide.jam.lanes() as i64 * wide.sweep.map_or(1, |(_, steps)| i64::from(steps));
         let least_length = Some(i64::from(WARP * wide.width) * 3 / 4);
-        let suits =
-            Suits { least_rows: Some(BUSY_THREADS * each), least_length, ..Suits::default() };
+        let suits = Suits {
+            least_rows: Some(BUSY_THREADS * each),
+            least_length,
+            least_tallied: Some(2 * TALLY_BYTES as i64),
+            ..Suits::default()
+        };
         (suits, Self::Wide(Rc::new(wide)))
     }
 
@@ -59,9 +66,31 @@ impl Mapping {
         )
     }
 
+    pub(super) fn with_larger_tallies(&self, band: &Band) -> Option<(Suits, Self)> {
+        let (Self::Flat(jam), ..=4) = (self, band.parallel.carried.len()) else { return None };
+        let suits = Suits {
+            least_rows: Some(8 * BUSY_THREADS),
+            least_length: Some(64),
+            least_tallied: Some(TALLY_BYTES as i64 + 1),
+            most_tallied: Some(2 * LARGE_TALLY_BYTES as i64),
+            ..Suits::default()
+        };
+        Some((suits, Self::Tallying(jam.clone())))
+    }
+
+    /// The shared memory that it has for each of so many tallies.
+    pub fn tally_bytes(&self, tallies: usize) -> u64 {
+        match self {
+            _ if tallies == 0 => 0,
+            Self::Tallying(_) => LARGE_TALLY_BYTES / tallies as u64,
+            Self::Wide(_) | Self::Columns => 0,
+            _ => TALLY_BYTES,
+        }
+    }
+
     pub fn jam(&self) -> Jam {
         match self {
-            Self::Flat(jam) | Self::Teams { jam, .. } => jam.clone(),
+            Self::Flat(jam) | Self::Tallying(jam) | Self::Teams { jam, .. } => jam.clone(),
             Self::Wide(wide) => wide.jam.clone(),
             Self::Columns | Self::Transposing(_) | Self::Structs(_) => Jam::default(),
         }
@@ -123,6 +152,11 @@ impl Mapping {
 pub struct Suits {
     pub least_rows: Option<i64>,
     pub most_rows: Option<i64>,
+    /// The rows for each inner iteration, with `least_inner` of those if the host cannot know them.
+    pub most_rows_for_inner: Option<i64>,
+    /// Of the largest array that has a tally, in bytes.
+    pub least_tallied: Option<i64>,
+    pub most_tallied: Option<i64>,
     /// Of the closest loop's iterations.
     pub least_length: Option<i64>,
     /// Of the inner bands' iterations, if the host knows them.
@@ -162,7 +196,8 @@ pub fn mappings(
         return flat;
     }
     let few_long_rows = Suits {
-        most_rows: Some(BUSY_THREADS / i64::from(WARP)),
+        most_rows: Some(BUSY_THREADS / 8),
+        most_rows_for_inner: Some(4),
         least_inner: Some(BLOCK.into()),
         ..Suits::default()
     };
@@ -198,6 +233,7 @@ pub fn mappings(
         // Each value that a column reduces takes 4 KiB of shared memory.
         let reduced: usize = inner.iter().map(|band| 2 * band.parallel.carried.len()).sum();
         if has_memory || reduced > 8 || !is_straight(analysis, band, inner) {
+            long_rows[0].0.most_rows = Some(BUSY_THREADS / i64::from(WARP));
             return [long_rows, vec![(few_rows, Mapping::teams(WARP))], flat].concat();
         }
         // Rows that each read their own column gain nothing from a team's lockstep.
@@ -213,16 +249,18 @@ pub fn mappings(
         return [long_rows, vec![(columns, Mapping::Columns)], flat].concat();
     }
     // Rows whose lengths come from memory are those of a sparse matrix or a graph, and short.
+    let outer = band;
     let is_loaded = |band: &Band| {
         let last = analysis.last_iterations[band.loops[0]].as_ref();
-        last.is_some_and(|last| analysis.is_irregular(last, Some(root))) && !is_gangs
+        let is_data = |value| !outer.follows_from_indices(analysis, value);
+        last.is_some_and(|last| analysis.symbols.values_in(last).any(is_data)) && !is_gangs
     };
     if inner.iter().all(is_loaded) {
         let shortest = Suits { most_inner: Some(10), ..Suits::default() };
         let short_rows = vec![(shortest, Mapping::teams(2)), (Suits::default(), Mapping::teams(8))];
         return [long_rows, short_rows].concat();
     }
-    let short_rows = Suits { most_inner: Some(8), ..Suits::default() };
-    let narrow = flat.pop().map(|(_, mapping)| (short_rows, mapping)).filter(|_| !is_gangs);
+    let short_rows = Suits { most_inner: Some(48), ..Suits::default() };
+    let narrow = Some((short_rows, Mapping::teams(4))).filter(|_| !is_gangs);
     long_rows.into_iter().chain(narrow).chain([(Suits::default(), Mapping::teams(WARP))]).collect()
 }

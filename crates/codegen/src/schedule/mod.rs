@@ -1,5 +1,6 @@
 //! Decides how a parallel nest runs. The emitters only follow these decisions.
 
+mod ahead;
 mod band;
 mod batches;
 pub mod jam;
@@ -11,6 +12,7 @@ mod sums;
 mod transposed;
 mod wide;
 
+pub use ahead::Ahead;
 pub use band::{Band, Finder, following, following_index, weight};
 pub use batches::Batch;
 pub use jam::Jam;
@@ -167,14 +169,13 @@ impl Schedule {
                 let wide = wide::find(analysis, &band, read_only, merges_sums).map(Mapping::wide);
                 let structs =
                     Some(structs::find(analysis, &band, &unaliased)).filter(|all| !all.is_empty());
-                let special = wide.or(structs.map(Mapping::structs));
-                (
-                    special
-                        .into_iter()
-                        .chain(mappings(analysis, &band, &inner, team_cost))
-                        .collect(),
-                    jam::for_reuse(analysis, &band, 8, [16, 4]),
-                )
+                let usual = mappings(analysis, &band, &inner, team_cost);
+                let tallying = usual
+                    .last()
+                    .filter(|_| !tallies.is_empty())
+                    .and_then(|(_, last)| last.with_larger_tallies(&band));
+                let special = tallying.into_iter().chain(wide.or(structs.map(Mapping::structs)));
+                (special.chain(usual).collect(), jam::for_cpu(analysis, &band))
             }
         };
         assumptions.extend(
@@ -200,9 +201,12 @@ impl Schedule {
         let is_written =
             |base| analysis.accesses_in(self.band.loops[0]).any(|it| it.base == base && it.writes);
         let read_only = |base: Value| self.unaliased.contains(&base) && !is_written(base);
-        let product = Some(product::find(analysis, &self.band, read_only, may_reorder)?);
+        // The sums take the place of the private memory that tallies need.
+        let found = product::find(analysis, &self.band, read_only, may_reorder);
+        let product = Some(found.filter(|_| self.tallies.is_empty())?);
         let mappings = vec![(Suits::default(), Mapping::Flat(Jam::default()))];
-        Some(Self { product, mappings, inner: Vec::new(), cpu_jam: Jam::default(), ..self.clone() })
+        let (inner, batches, cpu_jam) = Default::default();
+        Some(Self { product, mappings, inner, batches, cpu_jam, ..self.clone() })
     }
 
     /// This schedule for a call with one array as both input and output, if only overlap keeps the
@@ -225,11 +229,6 @@ impl Schedule {
             batches,
             ..self.clone()
         })
-    }
-
-    /// The tallies that a mapping keeps. Wide ones are for arrays that are too large.
-    pub fn tallies_of(&self, mapping: &Mapping) -> &[Tally] {
-        if matches!(mapping, Mapping::Wide(_)) { &[] } else { &self.tallies }
     }
 
     /// A schedule that assumes nothing, with one mapping.

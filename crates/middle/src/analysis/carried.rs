@@ -163,10 +163,7 @@ fn web(
     phi: Value,
     passes: impl Fn(Value) -> bool,
 ) -> IndexSet<Value> {
-    let mut web = IndexSet::from([phi]);
-    let mut done = 0;
-    while let Some(value) = web.get_index(done).copied() {
-        done += 1;
+    super::closure([phi], |value| {
         // What an inner loop's own clause covers is taken on trust.
         let inner = tree.loop_of(value.block()).filter(|inner| {
             value != phi && value.is_phi() && tree.loops[*inner].header == value.block()
@@ -176,11 +173,11 @@ fn web(
             trusted.map_or_else(|| value.users(), |inner| tree.loops[inner].outside_users(value));
         let is_next_iteration =
             |user: &Value| user.is_phi() && user.block() == tree.loops[index].header;
-        web.extend(users.into_iter().filter(|user| {
+        let joins = |user: &Value| {
             tree.loops[index].defines(*user) && (passes(*user) || is_next_iteration(user))
-        }));
-    }
-    web
+        };
+        users.into_iter().filter(joins).collect::<Vec<_>>()
+    })
 }
 
 /// The operator, if the loop does nothing with a phi but fold values into it.

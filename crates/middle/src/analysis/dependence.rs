@@ -194,7 +194,7 @@ impl Analysis {
     }
 
     /// What must hold for two accesses in different iterations never to meet.
-    fn never_conflict(
+    pub fn never_conflict(
         &self,
         index: usize,
         first: &Access,

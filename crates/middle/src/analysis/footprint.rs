@@ -3,7 +3,7 @@
 use super::guards::Guard;
 use super::polynomial::{Polynomial, Symbol};
 use super::ranges::Range;
-use super::{Access, Analysis};
+use super::{Access, Analysis, closure};
 use crate::hint::Hint;
 use crate::prepare::{Inputs, Origin};
 use gangway_llvm::{Block, Opcode, Value};
@@ -34,24 +34,45 @@ pub struct Footprint {
     pub pieces: Option<Vec<Piece>>,
 }
 
+impl Footprint {
+    pub(super) fn renumbered(mut self, mut new: impl FnMut(Symbol) -> Symbol) -> Self {
+        for Piece { range, requirements, narrowed, .. } in self.pieces.iter_mut().flatten() {
+            let bounds = narrowed.iter_mut().flat_map(|(_, bounds)| bounds).flatten();
+            let all = [&mut range.low, &mut range.high].into_iter().chain(&mut range.conditions);
+            all.chain(requirements).chain(bounds).for_each(|it| *it = it.renumbered(&mut new));
+        }
+        self
+    }
+}
+
 impl Analysis {
     /// The pointer, and all that the region derives from it.
     fn derived(pointer: Value) -> IndexSet<Value> {
-        let mut all = IndexSet::from([pointer]);
-        let mut done = 0;
-        while let Some(value) = all.get_index(done).copied() {
-            done += 1;
-            all.extend(value.users().into_iter().filter(|user| {
-                user.is_offset()
-                    || user.is_phi()
-                    || user.is(Opcode::LLVMSelect)
-                    || user.is(Opcode::LLVMFreeze)
-            }));
-        }
-        all
+        let derives = |user: &Value| {
+            user.is_offset()
+                || user.is_phi()
+                || user.is(Opcode::LLVMSelect)
+                || user.is(Opcode::LLVMFreeze)
+        };
+        closure([pointer], |value| value.users().into_iter().filter(derives))
+    }
+
+    /// Whether every use of a pointer is an access with it as the base.
+    pub fn is_only_accessed(&self, pointer: Value) -> bool {
+        let is_plain = |user: Value, address: Value| {
+            let is_access =
+                self.accesses.all.iter().any(|it| it.instruction == user && it.base == pointer);
+            user.is_offset() || (is_access && !(user.is_store() && user.operand(0) == address))
+        };
+        Self::derived(pointer)
+            .into_iter()
+            .all(|address| address.users().into_iter().all(|user| is_plain(user, address)))
     }
 
     pub fn footprint(&self, pointer: Value) -> Footprint {
+        if let Some(known) = self.footprints.get(&pointer) {
+            return known.clone();
+        }
         let derived = Self::derived(pointer);
         let reaching: Vec<_> =
             self.accesses.all.iter().filter(|access| derived.contains(&access.base)).collect();
@@ -244,19 +265,12 @@ fn can_avoid(
     guards: &[&Guard],
     is_goal: impl Fn(Block) -> bool,
 ) -> bool {
-    let mut reached = IndexSet::from([start]);
-    let mut done = 0;
-    while let Some(block) = reached.get_index(done).copied() {
-        done += 1;
-        if blocks.contains(&block) {
-            continue;
-        } else if is_goal(block) {
-            return true;
-        }
+    let next = |block: Block| {
         let guard = guards.iter().find(|guard| guard.branch == block);
-        reached.extend(guard.map_or_else(|| block.successors(), |guard| vec![guard.target]));
-    }
-    false
+        let targets = guard.map_or_else(|| block.successors(), |guard| vec![guard.target]);
+        if blocks.contains(&block) { Vec::new() } else { targets }
+    };
+    closure([start], next).into_iter().any(|block| !blocks.contains(&block) && is_goal(block))
 }
 
 /// Joins pieces whose ends differ only by constants, as a stencil's do.

@@ -2,6 +2,7 @@
 
 mod access;
 mod carried;
+mod closure;
 mod counted;
 mod dependence;
 mod footprint;
@@ -13,6 +14,7 @@ mod tree;
 
 pub use access::{Access, Accesses};
 pub use carried::{Carried, Flow, passed_from_parent, start, unhinted, variable_name};
+pub use closure::closure;
 pub use counted::{Counted, Induction, has_no_effect};
 pub use dependence::{Assumption, Parallel, Verdict};
 pub use footprint::{Footprint, Piece};
@@ -26,7 +28,7 @@ use crate::prepare::{self, Callees, Inputs};
 use crate::region::{Region, RegionInfo};
 use gangway_directives::diagnostic::Location;
 use gangway_directives::unit::Order;
-use gangway_llvm::{Function, Module, Value};
+use gangway_llvm::{Block, Function, Module, Value};
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
@@ -46,6 +48,9 @@ pub struct Analysis {
     pub unrolled: Vec<Location>,
     /// What `-Minfo` says of the loops that OpenMP's routines could observe.
     pub remarks: Vec<gangway_directives::diagnostic::Diagnostic>,
+    fallbacks: Vec<Block>,
+    /// Those of the region as it was written, if it has been revised.
+    footprints: HashMap<Value, Footprint>,
     guards: Vec<guards::Guard>,
     verdicts: Vec<OnceCell<Verdict>>,
 }
@@ -78,12 +83,8 @@ fn settle_tentative_results(module: &Module, function: Function, inputs: &Inputs
         }
     }
     for (store, is_count) in stores.into_iter().zip(counts) {
-        let mut sources = indexmap::IndexSet::from([store.operand(0)]);
-        let mut done = 0;
-        while let Some(value) = sources.get_index(done).copied() {
-            done += 1;
-            sources.extend(value.operands().into_iter().filter(|_| value.is_phi()));
-        }
+        let sources =
+            closure([store.operand(0)], |at| if at.is_phi() { at.operands() } else { Vec::new() });
         if !is_count && !sources.iter().any(|source| reduced.contains(source)) {
             store.erase();
         }
@@ -116,6 +117,35 @@ impl Analysis {
         settle_tentative_results(module, function, &inputs);
         prepare::finish(module, function);
         let remarks = observed.restrain_loops(module, function);
+        Self { unrolled, remarks, ..Self::of(module, function, region.info.clone(), inputs) }
+    }
+
+    /// The analysis after `change`, which keeps what the region does. It returns the headers of the
+    /// loops that it has left as fallbacks.
+    pub fn revised(self, module: &Module, change: impl FnOnce(&Self) -> Vec<Block>) -> Self {
+        let pointers = Inputs::used(self.function)
+            .into_iter()
+            .map(|(_, value)| value)
+            .filter(|it| it.ty().is_pointer());
+        let footprints: Vec<_> =
+            pointers.map(|pointer| (pointer, self.footprint(pointer))).collect();
+        let fallbacks = change(&self);
+        let mut new = Self::of(module, self.function, self.info, self.inputs);
+        let renumbered = |(pointer, footprint): (Value, Footprint)| {
+            (pointer, footprint.renumbered(|symbol| new.symbols.adopt(&self.symbols, symbol)))
+        };
+        let footprints = footprints.into_iter().map(renumbered).collect();
+        Self { unrolled: self.unrolled, remarks: self.remarks, fallbacks, footprints, ..new }
+    }
+
+    /// Whether a loop is in a nest that runs only when its restructured form cannot.
+    pub fn is_fallback(&self, index: usize) -> bool {
+        self.tree
+            .outward(Some(index))
+            .any(|outer| self.fallbacks.contains(&self.tree.loops[outer].header))
+    }
+
+    fn of(module: &Module, function: Function, info: RegionInfo, inputs: Inputs) -> Self {
         let tree = LoopTree::new(module, function);
         let mut symbols = Symbols::new(&tree);
         let accesses = Accesses::find(module, function, &tree, &mut symbols);
@@ -135,15 +165,17 @@ impl Analysis {
         let verdicts = tree.loops.iter().map(|_| OnceCell::new()).collect();
         Self {
             function,
-            info: region.info.clone(),
+            info,
             inputs,
             tree,
             symbols,
             accesses,
             scopes,
             last_iterations,
-            unrolled,
-            remarks,
+            unrolled: Vec::new(),
+            remarks: Vec::new(),
+            fallbacks: Vec::new(),
+            footprints: HashMap::new(),
             guards,
             verdicts,
         }

@@ -68,6 +68,13 @@ impl Polynomial {
         Some((Self::from_terms(slope), Self::from_terms(rest)))
     }
 
+    pub fn renumbered(&self, mut new: impl FnMut(Symbol) -> Symbol) -> Self {
+        Self::from_terms(
+            self.terms()
+                .map(|(symbols, times)| (symbols.iter().map(|it| new(*it)).collect(), times)),
+        )
+    }
+
     /// This with `symbol + by` in place of `symbol`.
     pub fn shifted(&self, symbol: Symbol, by: i64) -> Self {
         let factor = |it: &Symbol| &Self::symbol(*it) + &if *it == symbol { by } else { 0 }.into();

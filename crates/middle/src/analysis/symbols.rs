@@ -59,6 +59,14 @@ impl Symbols {
         })
     }
 
+    /// This table's symbol for a value's in an earlier one. A counter keeps its number.
+    pub fn adopt(&mut self, earlier: &Self, symbol: Symbol) -> Symbol {
+        match earlier.meaning(symbol) {
+            Meaning::Counter(_) => symbol,
+            value => self.meanings.insert_full(value).0 as Symbol,
+        }
+    }
+
     pub fn opaque(&mut self, value: Value, signed: bool) -> Polynomial {
         let meaning = Meaning::Value { value, signed: signed || value.ty().bits() == 64 };
         Polynomial::symbol(self.meanings.insert_full(meaning).0 as Symbol)

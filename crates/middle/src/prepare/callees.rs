@@ -81,7 +81,9 @@ impl Callees {
         for local in function.entry().instructions().into_iter().filter(|at| at.is_alloca()) {
             hint::mark_declared(module, local);
         }
-        function.drop_debug_variables();
+        if function.property(crate::KEEPS_VARIABLES).is_none() {
+            function.drop_debug_variables();
+        }
         self.inline_into(module, function);
         simplify(function);
         mark_remaining_scopes(module, function);

@@ -1,0 +1,199 @@
+//! Finds nests that sum into memory along a loop, such as a matrix product in any loop order.
+//!
+//! Each store of such a nest can have a nest of its own, with the loops that it sums along innermost.
+
+use super::adds_to;
+use gangway_directives::unit::ComputeKind;
+use gangway_llvm::Value;
+use gangway_middle::analysis::{
+    Access, Analysis, Assumption, Meaning, Node, Range, Symbol, closure, has_no_effect, loops_among,
+};
+use gangway_middle::hint::{self, Hint};
+use indexmap::IndexSet;
+
+/// A store, with all that it is computed from.
+pub struct Statement {
+    pub store: Value,
+    /// The loops around it that choose its element, and the others, each from the outside in.
+    pub choosing: Vec<usize>,
+    pub summing: Vec<usize>,
+    /// The load of the element, if the sum may stay in a register and be regrouped.
+    pub kept: Option<Value>,
+}
+
+pub struct Contraction {
+    pub root: usize,
+    pub statements: Vec<Statement>,
+    /// What must hold for the statements to run one after another.
+    pub assumptions: IndexSet<Assumption>,
+}
+
+/// Whether a nest is rectangular, has no branches, and leaves nothing but its stores.
+fn is_plain(analysis: &Analysis, root: usize) -> bool {
+    let (tree, outermost) = (&analysis.tree, &analysis.tree.loops[root]);
+    let is_rectangular = |index: usize| {
+        let found = &tree.loops[index];
+        let Some(counted) = &found.counted else { return false };
+        let is_straight = |node: &Node| !matches!(node, Node::Block(block) if block.successors().len() != 1 || !block.phis().is_empty());
+        counted.span.is_some()
+            && counted.carried(found).is_empty()
+            && !outermost.defines(counted.trip)
+            && counted
+                .inductions
+                .iter()
+                .all(|it| !outermost.defines(it.start) && !outermost.defines(it.step))
+            && found.nodes[1..].iter().all(is_straight)
+            && found.hint.as_ref().is_none_or(|hint| !hint.over_gangs)
+    };
+    let is_simple = |at: Value| {
+        let is_access = (at.is_load() || at.is_store()) && !at.is_atomic() && !at.is_volatile();
+        let is_arithmetic = !at.may_read() && !at.may_write() && !at.is_alloca();
+        (is_access
+            || is_arithmetic
+            || matches!(Hint::of(at), Some(Hint::Loop(_)))
+            || (has_no_effect(at) && !hint::is_hint(at)))
+            && outermost.outside_users(at).is_empty()
+    };
+    (0..tree.loops.len()).filter(|index| tree.encloses(root, *index)).all(is_rectangular)
+        && tree.instructions(root).into_iter().all(is_simple)
+}
+
+/// Whether the host can tell what an access touches, without the counters of loops around the nest.
+fn is_regular(analysis: &Analysis, root: usize, access: &Access) -> bool {
+    let is_own = |symbol| match analysis.symbols.meaning(symbol) {
+        Meaning::Counter(index) => analysis.tree.encloses(root, index),
+        Meaning::Value { .. } => true,
+    };
+    let is_known = |range: Range| {
+        range
+            .conditions
+            .iter()
+            .chain([&range.low, &range.high])
+            .flat_map(|it| it.symbols())
+            .all(is_own)
+    };
+    !analysis.tree.loops[root].defines(access.base)
+        && !access.base.is_alloca()
+        && analysis.range_of(access, Some(root)).is_some_and(is_known)
+}
+
+/// All that a value is computed from in one iteration of a nest.
+fn parts(analysis: &Analysis, root: usize, value: Value) -> IndexSet<Value> {
+    let inside = |at: Value| analysis.tree.loops[root].defines(at) && !at.is_phi();
+    closure([value], |at| if inside(at) { at.operands() } else { Vec::new() })
+}
+
+/// The loads of a nest that a store is computed from.
+fn sources(analysis: &Analysis, root: usize, store: Value) -> Vec<&Access> {
+    let all = parts(analysis, root, store);
+    analysis.accesses_in(root).filter(|it| !it.writes && all.contains(&it.instruction)).collect()
+}
+
+fn statement(
+    analysis: &Analysis,
+    root: usize,
+    target: &Access,
+    may_reorder: bool,
+) -> Option<Statement> {
+    let store = target.instruction;
+    let mut loops = analysis.loops_up_to(target.within, Some(root));
+    loops.reverse();
+    let address = parts(analysis, root, store.operand(1));
+    let chooses = |index: &usize| {
+        analysis.tree.counted(*index).inductions.iter().any(|it| address.contains(&it.phi))
+    };
+    let (choosing, summing): (Vec<_>, Vec<_>) = loops.into_iter().partition(chooses);
+    let is_written =
+        |base: Value| analysis.accesses_in(root).any(|it| it.writes && it.base == base);
+    let mut own = Vec::new();
+    for source in sources(analysis, root, store).into_iter().filter(|it| is_written(it.base)) {
+        // The load moves to just before the store, and must not pass another on its way.
+        let mut later = std::iter::successors(source.instruction.next(), |at| at.next());
+        let passes = |at: &Value| {
+            *at == store
+                || analysis
+                    .accesses_in(root)
+                    .any(|it| it.instruction == *at && it.writes && it.base == source.base)
+        };
+        (later.find(passes) == Some(store)).then_some(())?;
+        own.extend((source.base == target.base).then_some(source));
+    }
+    let kept = match own[..] {
+        _ if summing.is_empty() => None,
+        [sum]
+            if sum.instruction.operand(0) == store.operand(1)
+                && adds_to(store.operand(0), sum.instruction) =>
+        {
+            Some(sum.instruction).filter(|load| may_reorder || load.ty().is_int())
+        }
+        _ => return None,
+    };
+    Some(Statement { store, choosing, summing, kept })
+}
+
+impl Statement {
+    /// Products whose sums are innermost already are recognised as they stand.
+    fn gains(&self) -> bool {
+        let Some(first) = self.summing.first() else { return false };
+        self.choosing.iter().any(|index| index > first)
+            || (self.kept.is_some() && self.choosing.len() < 2)
+    }
+}
+
+fn of_nest(analysis: &Analysis, root: usize, may_reorder: bool) -> Option<Contraction> {
+    let tree = &analysis.tree;
+    if !is_plain(analysis, root)
+        || !analysis.accesses_in(root).all(|it| is_regular(analysis, root, it))
+    {
+        return None;
+    }
+    let order = tree.instructions(root);
+    let mut stores: Vec<_> = analysis.accesses_in(root).filter(|access| access.writes).collect();
+    stores.sort_by_key(|access| order.iter().position(|at| *at == access.instruction));
+    let statements = stores.iter().map(|store| statement(analysis, root, store, may_reorder));
+    let statements =
+        statements.collect::<Option<Vec<_>>>().filter(|all| all.iter().any(Statement::gains))?;
+    let mut assumptions = IndexSet::new();
+    for store in &stores {
+        for other in analysis.accesses_in(root).filter(|other| other.base != store.base) {
+            assumptions.extend(analysis.kept_apart(root, store, other).ok()?);
+        }
+        // Statements that meet in an array must do so only within an iteration of their common loops.
+        for theirs in stores.iter().filter(|other| other.instruction != store.instruction) {
+            let all = sources(analysis, root, theirs.instruction).into_iter().chain([*theirs]);
+            for other in all.filter(|other| other.base == store.base) {
+                let around = analysis.loops_up_to(store.within, Some(root)).into_iter();
+                for common in around.filter(|index| tree.loops[*index].defines(other.instruction)) {
+                    assumptions.extend(analysis.never_conflict(common, store, other).ok()?);
+                }
+            }
+        }
+    }
+    let is_testable = |assumption: &Assumption| match assumption {
+        Assumption::Apart(..) => true,
+        Assumption::NotNegative(condition) => {
+            condition.symbols().count() == analysis.symbols.values_in(condition).count()
+                && !analysis.is_irregular(condition, Some(root))
+        }
+    };
+    assumptions.iter().all(is_testable).then_some(Contraction { root, statements, assumptions })
+}
+
+/// The outermost such nests that the host starts, the last first.
+pub fn find(analysis: &Analysis, may_reorder: bool) -> Vec<Contraction> {
+    let mut found = Vec::new();
+    let mut pending: Vec<_> = loops_among(&analysis.tree.top).collect();
+    while let Some(index) = pending.pop().filter(|_| analysis.info.kind != ComputeKind::Serial) {
+        let is_used = analysis
+            .accesses_in(index)
+            .any(|it| it.offset.symbols().any(|symbol| symbol == index as Symbol));
+        match of_nest(analysis, index, may_reorder).filter(|_| is_used) {
+            Some(contraction) => found.push(contraction),
+            None if analysis.verdict(index).is_err() => {
+                pending.extend(analysis.tree.loops[index].children())
+            }
+            None => {}
+        }
+    }
+    found
+}
