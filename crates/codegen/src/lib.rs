@@ -13,6 +13,7 @@ mod pipeline;
 mod plan;
 mod records;
 mod remarks;
+mod restructure;
 mod schedule;
 mod segment;
 mod waits;

@@ -3,7 +3,7 @@
 use crate::gpu::{legality, nvptx};
 use crate::plan::Planner;
 use crate::{Compiled, Options, arithmetic, carried, check, control, debugger};
-use crate::{records, remarks, segment, waits};
+use crate::{records, remarks, restructure, segment, waits};
 use gangway_directives::diagnostic::{Diagnostic, Location, Severity};
 use gangway_directives::unit::Unit;
 use gangway_llvm::{Function, Linkage, Module, Type};
@@ -87,6 +87,7 @@ fn generate(
             gangway_middle::openmp::require_direct_calls(region.body);
         }
         let analysis = Analysis::new(module, &region, &mut callees);
+        let analysis = restructure::improve(module, analysis, options.fast_math);
         checkpoint_function("prepared", analysis.function);
         let segments = segment::cut(&analysis, options.fast_math);
         arithmetic::loosen(&analysis, &segments, options);
