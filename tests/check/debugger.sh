@@ -27,3 +27,9 @@ equal "$(values host)" '3.5|6|2.5|0.5'
 gwfc -g -O0 -acc --device=emulator kernel.f90 -o program
 stops kernel.f90 'i == 2 .and. j == 2' factor scaled 'a(i, j)' 'a(3, j)' 'b(i, j)'
 equal "$(values host)" '0.5|3.5|7|8|7'
+
+# Gangs that share a loop, and an optional array that is absent.
+gwcc -g -O0 -acc --device=emulator "$SUPPORT/../compute/gangs-count-their-share.c" -o program -lm
+./program
+gwfc -g -O0 -acc --device=emulator "$SUPPORT/../fortran/arrays-of-every-kind.f90" -o program
+./program

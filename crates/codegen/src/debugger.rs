@@ -197,6 +197,7 @@ pub fn add_kernel(
     if analysis.function.property(KEEPS_VARIABLES).is_none() {
         return;
     }
+    analysis.function.settle_records();
     // The kernel keeps its own variables, and asks the runtime for no private memory.
     analysis.scopes.clear();
     let (analysis, call) = (&analysis, call_of(control));

@@ -66,7 +66,9 @@ static Value *pass(Instruction *call, Value *source, uint64_t bytes) {
   auto *type = ArrayType::get(Type::getInt64Ty(call->getContext()), (bytes + 7) / 8);
   auto *copy = new GlobalVariable(*call->getModule(), type, false, GlobalValue::InternalLinkage,
                                   Constant::getNullValue(type), "gangway.shape");
-  IRBuilder<>(call).CreateMemCpy(copy, Align(8), source, Align(1), bytes, true);
+  // An optional argument may be absent.
+  IRBuilder<> b(call);
+  b.CreateMemCpy(copy, Align(8), b.CreateSelect(b.CreateIsNull(source), copy, source), Align(1), bytes, true);
   return copy;
 }
 
@@ -173,7 +175,7 @@ static void keep(ArrayRef<DbgVariableRecord *> records, Instruction *call, Instr
   });
   for (auto *record : records) {
     Instruction *before = record->getMarker()->MarkedInstr;
-    set(record, isa<PHINode>(before) ? &*before->getParent()->getFirstNonPHIIt() : before);
+    set(record, before);
     if (is_hosts && record == records[0] && early != records.end() && isa<GlobalValue>(record->getVariableLocationOp(0)))
       set(*early, before);
   }
@@ -237,6 +239,15 @@ void gw_describe(DILocalVariable *variable, Value *value, uint32_t indirection, 
     return declare(value, variable, 0, place, before);
   auto *record = DbgVariableRecord::createDbgVariableRecord(value, variable, loads(value->getContext(), indirection), place);
   before->getParent()->insertDbgRecordBefore(record, before->getIterator());
+}
+
+// A phi that is added after a block's others takes the records that stood there, which it may not have.
+void gw_settle_records(Function *function) {
+  for (auto *record : recordsOf(function))
+    if (BasicBlock *block = record->getParent(); isa<PHINode>(record->getMarker()->MarkedInstr)) {
+      record->removeFromParent();
+      block->insertDbgRecordBefore(record, block->getFirstNonPHIIt());
+    }
 }
 
 // Forgets the variables that a function's parameters hold.

@@ -14,6 +14,7 @@ unsafe extern "C" {
     fn gw_drop_index_notes(function: V);
     fn gw_borrow_variable(body: V, call: V, name: *const c_char) -> *mut c_void;
     fn gw_describe(variable: *mut c_void, value: V, indirection: u32, before: V);
+    fn gw_settle_records(function: V);
     fn gw_forget_parameters(function: V);
     fn gw_take_body(function: V, source: V, name: *const c_char);
     fn gw_keep_variables(function: V, call: V);
@@ -46,6 +47,11 @@ impl Function {
     pub fn borrow_variable(self, call: Value, name: &str) -> Option<Borrowed> {
         let variable = ffi!(gw_borrow_variable(self.0.0, call.0, c_string(name).as_ptr()));
         (!variable.is_null()).then_some(Borrowed(variable))
+    }
+
+    /// Mends the records of blocks that have been given more phis.
+    pub fn settle_records(self) {
+        ffi!(gw_settle_records(self.0.0));
     }
 
     pub fn forget_parameters(self) {

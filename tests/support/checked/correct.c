@@ -88,11 +88,11 @@ static void queues_are_ordered(double *a, double *b) {
 }
 
 static void pointer_is_attached_by_hand(double *a) {
-  struct { double *values; } rows[2] = {{a}, {a}};
+  struct { double *values; int count; } rows[2] = {{a, 0}, {a, 0}};
 #pragma acc data copyin(rows, a[0:N])
   {
 #pragma acc parallel loop
-    for (int r = 0; r < 2; r++) rows[r].values = a;
+    for (int r = 0; r < 2; r++) rows[r].values = a, rows[r].count = N;
     CHECK(rows[0].values == a);
   }
   CHECK(rows[1].values == a);

@@ -284,8 +284,9 @@ impl Memory {
 
     /// Whether some offsets hold a pointer that a kernel has attached by hand. The host's differs, and is right.
     pub fn holds_pointer(&self, block: &Block, offsets: &Range<usize>) -> bool {
-        offsets.len() == POINTER_BYTES
-            && self.is_device_address(host::read_pointer(block.start + offsets.start))
+        let word = (block.start + offsets.start) & !(POINTER_BYTES - 1);
+        block.offsets(word, POINTER_BYTES).is_some()
+            && self.is_device_address(host::read_pointer(word))
     }
 
     pub fn is_device_address(&self, address: usize) -> bool {
