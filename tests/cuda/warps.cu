@@ -89,6 +89,14 @@ __global__ void volatile_tail(int *out) { //~ info: one by one ... in step
   if (threadIdx.x == 0) *out = *own;
 }
 
+// Every lane takes part, so the loops can keep them in step.
+__global__ void volatile_rotation(int *out, int turns) { //~ info: vector loop
+  __shared__ volatile int ring[32];
+  ring[threadIdx.x] = threadIdx.x;
+  for (int turn = 0; turn < turns; turn++) ring[threadIdx.x] = ring[(threadIdx.x + 31) % 32];
+  out[threadIdx.x] = ring[threadIdx.x];
+}
+
 // The first warp waits for the last, and one lane of each warp takes a lock.
 __global__ void waiting(int *lock, int *total) { //~ info: one by one
   __shared__ volatile int is_ready;
@@ -118,6 +126,9 @@ int main() {
   CHECK_ALL(slots, 1);
   volatile_tail<<<1, 64>>>(sum);
   CHECK_ALL(sum, 63 * 32);
+  Array<int> ring(32);
+  volatile_rotation<<<1, 32>>>(ring, 3);
+  CHECK_ALL(ring, (i + 29) % 32);
   waiting<<<5, 128>>>(lock, total);
   CHECK_ALL(total, 20);
 }

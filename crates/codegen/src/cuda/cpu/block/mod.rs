@@ -55,7 +55,7 @@ fn local_bytes(local: Value) -> u64 {
 /// Why a kernel has no such form.
 fn refusal(module: &Module, kernel: Function) -> Option<String> {
     let all = executed(module, kernel);
-    let own = kernel.instructions();
+    let (own, uniformity) = (kernel.instructions(), uniform::Uniformity::of(kernel));
     let locals: u64 = own.iter().filter(|at| at.is_alloca()).map(|local| local_bytes(*local)).sum();
     let meets = own.iter().any(|at| ids::meets_others(*at));
     let reason = |at: Value| match at {
@@ -75,7 +75,7 @@ fn refusal(module: &Module, kernel: Function) -> Option<String> {
         _ if meets && locals > LARGEST_LOCALS && ids::meets_others(at) => {
             Some("its local arrays are large")
         }
-        _ => points::refusal(at),
+        _ => points::refusal(at, &uniformity),
     };
     all.into_iter()
         .find_map(|at| Some(format!("{} (line {})", reason(at)?, users_location(at).line)))
@@ -123,8 +123,14 @@ fn spread_locals(locals: &[Value], start: Block, storage: &mut Storage) {
     }
 }
 
-/// A block runs on one core, so its shared memory needs no atomics. Returns their accesses.
+/// A block runs on one core, so its shared memory needs no atomics, and nothing volatile.
+/// Returns the accesses that were atomic.
 fn drop_shared_atomics(module: &Module, function: Function) -> Vec<Value> {
+    for access in function.instructions().into_iter().filter(|at| at.is_load() || at.is_store()) {
+        if ids::is_shared_memory(access.operand(access.is_store().into()).underlying_object()) {
+            access.set_not_volatile();
+        }
+    }
     let mut accesses = Vec::new();
     for update in function.instructions().into_iter().filter(|at| at.is(Opcode::LLVMAtomicRMW)) {
         let (b, address) = (Builder::before(module, update), update.operand(0));

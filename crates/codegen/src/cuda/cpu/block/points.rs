@@ -51,11 +51,16 @@ impl Mailboxes {
 }
 
 /// Why threads cannot be loops that stop at this instruction, if they cannot.
-pub fn refusal(instruction: Value) -> Option<&'static str> {
+pub fn refusal(instruction: Value, uniformity: &Uniformity) -> Option<&'static str> {
     let is_partial = || instruction.operand(0).as_int() != Some(-1);
     match instruction.callee_name().as_str() {
         entry::EMULATOR_YIELD => Some("it may wait for another thread in a loop"),
-        entry::EMULATOR_CONVERGE => Some("it counts on a warp's lanes being in step"),
+        // Where all threads come together, a stop keeps them in step as well as a warp would.
+        entry::EMULATOR_CONVERGE
+            if instruction.is_used() || uniformity.divergent.contains(&instruction.block()) =>
+        {
+            Some("it counts on a warp's lanes being in step")
+        }
         entry::EMULATOR_SHUFFLE | entry::EMULATOR_BALLOT if is_partial() => {
             Some("a warp function may leave out some lanes")
         }
@@ -97,6 +102,7 @@ fn expand(
             merge(boxes.counts[0], &|old| b.add(old, arguments[0]));
             Kind::Count
         }
+        entry::EMULATOR_CONVERGE => Kind::Pause,
         _ => Kind::Barrier,
     };
     let after = number();
