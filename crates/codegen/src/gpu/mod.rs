@@ -5,6 +5,7 @@ mod batches;
 pub mod flat;
 pub mod legality;
 mod libm;
+mod narrow;
 pub mod nvptx;
 mod primitives;
 mod reduce;

@@ -199,7 +199,7 @@ fn compile(
     }
     crate::pipeline::checkpoint("device", &module);
     // LLVM marks PTX that has lines as a debug build, which `ptxas` then does not optimise.
-    Ok(target.emit(&module)?.replacen(", debug\n", "\n", 1))
+    Ok(super::narrow::stores(&target.emit(&module)?.replacen(", debug\n", "\n", 1)))
 }
 
 pub fn assemble(ptx: &str, capability: u32, options: &Options) -> Result<Vec<u8>, String> {
