@@ -18,7 +18,15 @@ static void far_and_rewritten(long n, const float *in, float *out) {
   }
 }
 
+static void counted_in_turns(int n) {
+  int counts[4] = {0};
+#pragma acc parallel loop reduction(+: counts[0:4])
+  for (int i = 0; i < n; i++) counts[i % 4]++;
+  for (int bin = 0; bin < 4; bin++) CHECK_EQUAL(counts[bin], n / 4);
+}
+
 int main(void) {
+  counted_in_turns(21000);
   enum { M = 37, N = 301 };
   static float in[M * N], out[M * N];
   for (int i = 0; i < M * N; i++) in[i] = i % 7;

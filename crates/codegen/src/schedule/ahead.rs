@@ -3,6 +3,7 @@
 use super::band::{Band, following_index};
 use gangway_llvm::{Block, Value};
 use gangway_middle::analysis::{Access, Analysis, closure, has_no_effect};
+use gangway_middle::hint::Hint;
 use std::collections::HashSet;
 
 /// More blocks on the way to a load make its test too long.
@@ -50,12 +51,19 @@ pub fn find(analysis: &Analysis, band: &Band) -> Option<Ahead> {
             closure(step(load.block()), step).into_iter().flat_map(Block::instructions).chain(own);
         before.all(|at| !at.may_write() || has_no_effect(at))
     };
+    // A thread's iterations all use its one copy of a private or a reduced array.
+    let is_shared = |base: Value| {
+        let is_own = |at: &Value| at.is_alloca() || Hint::of(*at).is_some();
+        !closure([base], |at| if at.is_instruction() { at.operands() } else { Vec::new() })
+            .iter()
+            .any(is_own)
+    };
     let moving = following_index(analysis, band.loops[band.order[0]]);
     let suits = |access: &&Access| {
         let load = access.instruction;
         load.is_load()
             && !load.may_write()
-            && !access.base.is_alloca()
+            && is_shared(access.base)
             && access.within == Some(band.innermost())
             && moving.contains(&load)
             && is_computable(load.operand(0))
