@@ -56,7 +56,7 @@ pub enum Layout {
     Single = 0,
     /// A thread for every `per_thread` iterations; `extents` run along the grid's x, y and z.
     Flat = 1,
-    /// The `x` threads of a row share an iteration of `extents[0]`, and split `inner_extent`.
+    /// The `x` threads of a row share an iteration of `extents[0]`.
     /// Rows longer than 32 need `y` to be 1. The grid has only x.
     Rows = 2,
     /// As `Rows`, but the whole block shares an iteration, and its rows are the workers.
@@ -97,7 +97,7 @@ pub struct Kernel {
     pub flags: u32,
     /// Iterations that a thread takes at once along x, y and z.
     pub per_thread: [u32; 3],
-    /// The block's x and y that suit the kernel best; zeros leave the choice to the runtime.
+    /// The block's x and y, under [`kernel_flags::FIXED_BLOCK`]. Only `Flat` kernels may lack that.
     pub block: [u32; 2],
     /// The most threads that a block may have.
     pub most_threads: u32,
@@ -128,8 +128,6 @@ pub struct Launch {
     pub argument_count: u64,
     /// Trip counts of the outer parallel loops; 1 where there is none.
     pub extents: [u64; 3],
-    /// Trip count of the loops that a row splits.
-    pub inner_extent: u64,
     /// Roughly the instructions that the whole launch executes.
     pub work: u64,
     /// The user's clauses; zero where there is none. They are hints: the runtime rounds them to

@@ -25,9 +25,13 @@ pub fn or_report<T>(result: Result<T, String>, diagnostics: &mut Vec<Diagnostic>
         .ok()
 }
 
+fn is_dumped(stage: &str) -> bool {
+    std::env::var("GANGWAY_DUMP").is_ok_and(|wanted| wanted == stage)
+}
+
 /// Invalid IR is our bug; `GANGWAY_DUMP` prints each stage's result.
 pub fn checkpoint(stage: &str, module: &Module) {
-    if std::env::var("GANGWAY_DUMP").is_ok_and(|wanted| wanted == stage) {
+    if is_dumped(stage) {
         eprintln!("{}", module.text());
     }
     if let Err(message) = module.verify() {
@@ -36,7 +40,7 @@ pub fn checkpoint(stage: &str, module: &Module) {
 }
 
 fn checkpoint_function(stage: &str, function: Function) {
-    if std::env::var("GANGWAY_DUMP").is_ok_and(|wanted| wanted == stage) {
+    if is_dumped(stage) {
         eprintln!("{:?}", *function);
     }
 }
@@ -52,10 +56,7 @@ fn control_function(module: &Module, region: &Region) -> Function {
 }
 
 pub fn device_functions(options: &Options) -> Result<HashSet<String>, String> {
-    let path = &options.device_library;
-    let bytes =
-        std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    let library = Module::parse_lazily(&bytes)?;
+    let library = nvptx::read_library(&options.device_library)?;
     Ok(library
         .functions()
         .into_iter()

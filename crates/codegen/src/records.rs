@@ -3,7 +3,7 @@
 use crate::gpu::nvptx::Image;
 use gangway_abi::{DeviceKind, Layout, VERSION, entry};
 use gangway_llvm::{Builder, Function, Linkage, Module, Type, Value};
-use indexmap::IndexSet;
+use gangway_middle::analysis;
 
 /// Before the constructors that run file-scope `declare` directives, and the user's.
 const REGISTRATION_PRIORITY: i32 = 101;
@@ -110,16 +110,12 @@ pub fn closure(
     roots: impl IntoIterator<Item = Value>,
     follows: impl Fn(Value) -> bool,
 ) -> Vec<Value> {
-    let mut seen: IndexSet<_> = roots.into_iter().collect();
-    let mut done = 0;
-    while let Some(value) = seen.get_index(done).copied() {
-        done += 1;
+    let seen = analysis::closure(roots, |value| {
         let inside =
             value.as_function().filter(|function| **function == value).map(Function::instructions);
         let used = inside.into_iter().flatten().chain([value]).flat_map(Value::operands);
-        seen.extend(
-            used.filter(|used| used.is_constant() && (!used.is_global() || follows(*used))),
-        );
-    }
+        used.filter(|used| used.is_constant() && (!used.is_global() || follows(*used)))
+            .collect::<Vec<_>>()
+    });
     seen.into_iter().filter(|value| value.is_global() && !value.is_declaration()).collect()
 }

@@ -143,8 +143,7 @@ pub fn describe(analysis: &Analysis, segments: &[Segment], diagnostics: &mut Vec
         );
     }
     diagnostics.extend(analysis.remarks.iter().cloned());
-    let unrolled =
-        analysis.unrolled.iter().filter(|at| at.line > 0 && !at.file.starts_with("/usr/"));
+    let unrolled = analysis.unrolled.iter().filter(|at| at.is_users());
     diagnostics.extend(unrolled.map(|location| {
         Diagnostic::remark(location, "loop: sequential: it is short, and unrolled")
     }));
@@ -152,9 +151,7 @@ pub fn describe(analysis: &Analysis, segments: &[Segment], diagnostics: &mut Vec
         |index: usize| analysis.tree.loops[index].hint.as_ref().is_some_and(|hint| hint.over_gangs);
     let is_among_gangs = |index| analysis.tree.outward(Some(index)).any(is_gangs);
     for (index, found) in
-        analysis.tree.loops.iter().enumerate().filter(|(_, found)| {
-            found.location.line > 0 && !found.location.file.starts_with("/usr/")
-        })
+        analysis.tree.loops.iter().enumerate().filter(|(_, found)| found.location.is_users())
     {
         if analysis.is_fallback(index) {
             continue;

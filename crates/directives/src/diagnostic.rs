@@ -11,6 +11,20 @@ pub struct Location {
     pub column: u32,
 }
 
+impl Location {
+    /// Whether it is a line that the user can change.
+    pub fn is_users(&self) -> bool {
+        self.line > 0 && !is_system_header(&self.file)
+    }
+}
+
+/// Whether a file is one of the system's, Clang's or Gangway's own.
+pub fn is_system_header(file: &str) -> bool {
+    let folders = ["/include/c++/", "/include/cuda/", "/lib/clang/", "/gangway/include/"];
+    ["/usr/include/", "/usr/lib/", "/usr/bin/../"].iter().any(|start| file.starts_with(start))
+        || folders.iter().any(|folder| file.contains(folder))
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     Error,

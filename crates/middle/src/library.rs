@@ -1,7 +1,7 @@
 //! What the compiler knows of the C library's functions.
 
 /// Functions of `double`s whose results depend on their arguments alone, with `errno` aside.
-const PURE: &[&str] = &[
+pub const REAL: &[&str] = &[
     "acos",
     "acosh",
     "asin",
@@ -60,24 +60,20 @@ const PURE: &[&str] = &[
     "y0",
     "y1",
     "yn",
-    "cabs",
-    "carg",
-    "cexp",
-    "clog",
-    "csqrt",
-    "cpow",
-    "csin",
-    "ccos",
-    "ctan",
-    "csinh",
-    "ccosh",
+];
+const COMPLEX: &[&str] = &[
+    "cabs", "carg", "cexp", "clog", "csqrt", "cpow", "csin", "ccos", "ctan", "csinh", "ccosh",
     "ctanh",
 ];
 
-/// Whether a function of this name, in its `double` or its `float` form, is pure.
+/// Whether a name is one of `names`, or the `float` form of one.
+pub fn is_among(names: &[&str], name: &str) -> bool {
+    names.contains(&name) || name.strip_suffix('f').is_some_and(|double| names.contains(&double))
+}
+
 pub fn is_pure(name: &str) -> bool {
-    PURE.contains(&name)
-        || name.strip_suffix('f').is_some_and(|double| PURE.contains(&double))
+    is_among(REAL, name)
+        || is_among(COMPLEX, name)
         || ["__muldc3", "__mulsc3", "__divdc3", "__divsc3", "abs", "labs", "llabs"].contains(&name)
 }
 

@@ -5,6 +5,7 @@
 
 use gangway_abi::check::{self, Event};
 use gangway_directives::diagnostic::Location;
+use gangway_directives::diagnostic::is_system_header;
 use gangway_llvm::{Builder, Function, Module, Type, Value};
 use gangway_middle::records;
 use indexmap::IndexSet;
@@ -25,21 +26,14 @@ pub struct Probe<'a> {
 
 /// Whether an instruction's own source is a header that the user cannot change.
 pub fn is_in_library(instruction: Value) -> bool {
-    instruction.places().first().is_some_and(|place| is_systems(&place.file))
-}
-
-fn is_systems(file: &str) -> bool {
-    file.starts_with("/usr/")
-        || ["/include/c++/", "/include/cuda/", "/lib/clang/"]
-            .iter()
-            .any(|folder| file.contains(folder))
+    instruction.places().first().is_some_and(|place| is_system_header(&place.file))
 }
 
 /// The innermost place outside the system's headers.
 pub fn location_of(instruction: Value) -> Location {
     let mut places = instruction.places();
     places.retain(|place| place.line > 0);
-    let own = places.iter().find(|place| !is_systems(&place.file)).or(places.first());
+    let own = places.iter().find(|place| !is_system_header(&place.file)).or(places.first());
     own.map(|it| Location { file: it.file.clone(), line: it.line, column: it.column })
         .unwrap_or_default()
 }

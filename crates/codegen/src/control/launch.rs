@@ -137,7 +137,6 @@ impl Host<'_> {
                 .for_each(|(at, value)| _ = b.store(*value, b.field(launch, offset + 8 * at)));
         };
         set(offset_of!(Launch, extents), &extents);
-        set(offset_of!(Launch, inner_extent), &[zero]);
         set(
             offset_of!(Launch, work),
             &[plan

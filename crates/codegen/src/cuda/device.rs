@@ -4,6 +4,7 @@ use super::host::Symbol;
 use crate::Options;
 use crate::gpu::nvptx::in_libdevice;
 use crate::records::closure;
+use gangway_directives::diagnostic::is_system_header;
 use gangway_directives::diagnostic::{Diagnostic, Location};
 use gangway_llvm::{Builder, FastMath, Function, Linkage, Module, Opcode, Place, Type, Value};
 use std::collections::HashSet;
@@ -49,12 +50,7 @@ fn location(place: Place) -> Location {
 
 /// The innermost place of an instruction that is outside the compiler's and the system's headers.
 pub fn users_location(instruction: Value) -> Location {
-    let is_users = |place: &Place| {
-        let folders = ["/include/cuda/", "/lib/clang/"];
-        place.line > 0
-            && !place.file.starts_with("/usr/include/")
-            && !folders.iter().any(|folder| place.file.contains(folder))
-    };
+    let is_users = |place: &Place| place.line > 0 && !is_system_header(&place.file);
     let own = instruction.places().into_iter().find(is_users);
     location(own.unwrap_or_else(|| instruction.block().function().place()))
 }

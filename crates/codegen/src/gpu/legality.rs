@@ -3,6 +3,7 @@
 use super::{Target, libm};
 use gangway_abi::entry::{self, acc_device};
 use gangway_directives::diagnostic::Diagnostic;
+use gangway_directives::diagnostic::is_system_header;
 use gangway_llvm::{Builder, Function, Module, Opcode, Type, Value};
 use gangway_middle::analysis::{Analysis, location_of};
 use gangway_middle::prepare::{Inputs, program_variables};
@@ -107,7 +108,7 @@ pub fn check(analysis: &Analysis, provided: &HashSet<String>) -> Legality {
         // The place that the user can change is the innermost one outside the system's headers.
         let own = places
             .iter()
-            .position(|place| !place.file.starts_with("/usr/") && place.line > 0)
+            .position(|place| !is_system_header(&place.file) && place.line > 0)
             .unwrap_or(0);
         let chain: Vec<_> = places
             .windows(2)

@@ -1,71 +1,10 @@
 //! Sends libm's functions, and the intrinsics that NVPTX cannot lower, to libdevice.
 
 use gangway_llvm::{Builder, Module, Opcode, Type, Value};
+use gangway_middle::library;
 
-/// The `double` forms that libdevice has as `__nv_NAME`; each has a `float` form too.
-const IN_LIBDEVICE: &[&str] = &[
-    "acos",
-    "acosh",
-    "asin",
-    "asinh",
-    "atan",
-    "atan2",
-    "atanh",
-    "cbrt",
-    "ceil",
-    "copysign",
-    "cos",
-    "cosh",
-    "erf",
-    "erfc",
-    "exp",
-    "exp10",
-    "exp2",
-    "expm1",
-    "fabs",
-    "fdim",
-    "floor",
-    "fma",
-    "fmax",
-    "fmin",
-    "fmod",
-    "frexp",
-    "hypot",
-    "ilogb",
-    "j0",
-    "j1",
-    "jn",
-    "ldexp",
-    "lgamma",
-    "llrint",
-    "llround",
-    "log",
-    "log10",
-    "log1p",
-    "log2",
-    "logb",
-    "modf",
-    "nearbyint",
-    "nextafter",
-    "pow",
-    "powi",
-    "remainder",
-    "remquo",
-    "rint",
-    "round",
-    "scalbn",
-    "sin",
-    "sincos",
-    "sinh",
-    "sqrt",
-    "tan",
-    "tanh",
-    "tgamma",
-    "trunc",
-    "y0",
-    "y1",
-    "yn",
-];
+/// What libdevice has beside the pure functions of reals.
+const ALSO_IN_LIBDEVICE: &[&str] = &["frexp", "modf", "powi", "remquo", "sincos"];
 
 /// Intrinsics that become instructions.
 const NATIVE: &[&str] =
@@ -79,8 +18,8 @@ pub fn in_libdevice(name: &str) -> Option<String> {
     } else {
         name
     };
-    let is_known = IN_LIBDEVICE.contains(&name)
-        || name.strip_suffix('f').is_some_and(|it| IN_LIBDEVICE.contains(&it));
+    let is_known =
+        [library::REAL, ALSO_IN_LIBDEVICE].iter().any(|all| library::is_among(all, name));
     is_known.then(|| format!("__nv_{name}"))
 }
 

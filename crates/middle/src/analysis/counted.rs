@@ -61,6 +61,12 @@ fn is_invariant(found: &Loop, instruction: Value) -> bool {
         && instruction.operands().iter().all(|operand| !found.defines(*operand))
 }
 
+/// A trip count's divisor is kept above zero.
+pub fn is_safe_division(instruction: Value) -> bool {
+    instruction.is(Opcode::LLVMUDiv)
+        && instruction.operand(1).callee_name().starts_with("llvm.umax")
+}
+
 fn hoist_invariants(found: &Loop, blocks: &[Block]) {
     let instructions: Vec<_> = blocks.iter().flat_map(|block| block.instructions()).collect();
     let writes: Vec<_> =
@@ -69,9 +75,6 @@ fn hoist_invariants(found: &Loop, blocks: &[Block]) {
     let is_promised = found.hint.as_ref().is_some_and(|hint| hint.order == Order::Independent);
     for instruction in instructions {
         let always_runs = instruction.block() == found.header;
-        // A trip count's divisor is kept above zero.
-        let is_safe_division = instruction.is(Opcode::LLVMUDiv)
-            && instruction.operand(1).callee_name().starts_with("llvm.umax");
         let can_move = match instruction {
             _ if instruction.may_write() || instruction.is_alloca() => false,
             // A variable may belong to the loop, though it is allocated outside.
@@ -89,7 +92,7 @@ fn hoist_invariants(found: &Loop, blocks: &[Block]) {
             }
             _ => {
                 !instruction.may_read()
-                    && (always_runs || is_safe_division || instruction.can_speculate())
+                    && (always_runs || is_safe_division(instruction) || instruction.can_speculate())
             }
         };
         if can_move && is_invariant(found, instruction) {

@@ -184,14 +184,10 @@ impl Analysis {
     /// Whether the host can compute a value before the region starts.
     pub fn follows_from_inputs(&self, value: Value) -> bool {
         let is_plain = || {
-            let divides_safely = value
-                .operands()
-                .get(1)
-                .is_some_and(|divisor| divisor.callee_name().starts_with("llvm.umax"));
             !value.may_read()
                 && !value.is_phi()
                 && (value.can_speculate()
-                    || divides_safely
+                    || counted::is_safe_division(value)
                     || value.block() == self.function.entry()
                         && !value.may_write()
                         && !value.is_alloca())

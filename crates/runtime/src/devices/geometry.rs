@@ -51,10 +51,6 @@ impl Geometry {
         self.grid.iter().map(|&size| u64::from(size)).product()
     }
 
-    pub fn threads(&self) -> u32 {
-        self.block[0] * self.block[1]
-    }
-
     pub fn private_bytes(&self, launch: &Launch) -> usize {
         private_bytes_of_block(self.block, launch).saturating_mul(self.blocks()) as usize
     }
@@ -75,12 +71,7 @@ pub fn choose(kernel: &Kernel, launch: &Launch, card: &Card, occupancy: &Occupan
     } else {
         let allowed = if kernel.most_threads == 0 { MOST_THREADS } else { kernel.most_threads };
         let most = 1 << allowed.clamp(WARP, occupancy.most_threads()).ilog2();
-        let preferred = match (kernel.block, layout) {
-            ([0, _], Layout::Flat) => flat_block(kernel, launch),
-            ([0, _], _) => row_block(layout, launch, card),
-            ([x, y], _) => [x, y.max(1)],
-        };
-        legal_block(layout, with_clauses(layout, preferred, launch), most)
+        legal_block(with_clauses(flat_block(kernel, launch), launch), most)
     };
     let per_multiprocessor = occupancy.blocks(block[0] * block[1]).max(1);
     let resident = u64::from(card.multiprocessors) * u64::from(per_multiprocessor);
@@ -114,40 +105,19 @@ fn flat_block(kernel: &Kernel, launch: &Launch) -> [u32; 2] {
     [covering(width, DEFAULT_THREADS / y), y]
 }
 
-fn row_block(layout: Layout, launch: &Launch, card: &Card) -> [u32; 2] {
-    let (rows, length) = (launch.extents[0], launch.inner_extent);
-    // A warp for each row fills the card only if there are many rows.
-    let rows_are_few = (1..u64::from(card.multiprocessors) * 32).contains(&rows);
-    let is_wide = match layout {
-        Layout::Blocks => length == 0 || length > WARP.into(),
-        _ => rows_are_few && length >= DEFAULT_THREADS.into(),
-    };
-    if is_wide {
-        return [covering(length, DEFAULT_THREADS), 1];
-    }
-    let x = covering(length, WARP);
-    [x, DEFAULT_THREADS / x]
-}
-
-fn with_clauses(layout: Layout, [x, y]: [u32; 2], launch: &Launch) -> [u32; 2] {
+/// The block of a flat kernel, with the threads that the user's clauses ask for.
+fn with_clauses([x, y]: [u32; 2], launch: &Launch) -> [u32; 2] {
     let clause = |value: i64| (value > 0).then(|| covering(value as u64, MOST_THREADS));
-    match (layout, clause(launch.vector_length), clause(launch.num_workers)) {
-        (_, None, None) | (Layout::Flat, None, _) => [x, y],
-        (Layout::Flat, Some(length), workers) => {
-            let threads = length * workers.unwrap_or(1);
-            let y = y.min((threads / x.min(WARP)).max(1));
-            [threads / y, y]
-        }
-        (_, length, Some(workers @ 2..)) => [length.unwrap_or(x).min(WARP), workers],
-        (_, length, Some(_)) => [length.unwrap_or(x), 1],
-        (_, Some(length), None) => [length, (x * y / length).max(1)],
-    }
+    let Some(length) = clause(launch.vector_length) else { return [x, y] };
+    let threads = length * clause(launch.num_workers).unwrap_or(1);
+    let y = y.min((threads / x.min(WARP)).max(1));
+    [threads / y, y]
 }
 
-/// Whole warps, at most `most` threads, and long rows alone in their block.
-fn legal_block(layout: Layout, [x, y]: [u32; 2], most: u32) -> [u32; 2] {
+/// Whole warps, and at most `most` threads.
+fn legal_block([x, y]: [u32; 2], most: u32) -> [u32; 2] {
     let x = x.min(most);
-    let y = if layout != Layout::Flat && x > WARP { 1 } else { y.min(most / x) };
+    let y = y.min(most / x);
     [x.max(WARP / y), y]
 }
 
@@ -228,13 +198,10 @@ mod tests {
     }
 
     #[test]
-    fn rows_are_as_long_as_their_loop() {
-        let rows = |count, inner_extent| {
-            shape(&kernel(Layout::Rows), &Launch { inner_extent, ..launch([count, 1, 1]) })
-        };
-        assert_eq!(rows(64000, 7), ([2000, 1, 1], [8, 32]));
-        assert_eq!(rows(64000, 0), ([8000, 1, 1], [32, 8]));
-        assert_eq!(rows(100, 10000), ([100, 1, 1], [256, 1]));
+    fn teams_get_their_own_block() {
+        let rows =
+            Kernel { flags: kernel_flags::FIXED_BLOCK, block: [8, 16], ..kernel(Layout::Rows) };
+        assert_eq!(shape(&rows, &launch([64000, 1, 1])), ([4000, 1, 1], [8, 16]));
     }
 
     #[test]
@@ -247,26 +214,20 @@ mod tests {
     fn any_clauses_give_a_legal_block() {
         let values = [-1, 0, 1, 3, 32, 100, 5000, i64::MAX];
         let pairs = || values.into_iter().flat_map(|first| values.map(|second| (first, second)));
-        for layout in [Layout::Flat, Layout::Rows, Layout::Blocks] {
-            for ((num_workers, vector_length), (width, height)) in
-                pairs().flat_map(|clauses| pairs().map(move |extents| (clauses, extents)))
-            {
-                let launch = Launch {
-                    num_gangs: vector_length,
-                    num_workers,
-                    vector_length,
-                    inner_extent: height as u64,
-                    ..launch([width as u64, height as u64, 1])
-                };
-                let (grid, [x, y]) =
-                    shape(&Kernel { most_threads: 600, ..kernel(layout) }, &launch);
-                assert!(x.is_power_of_two() && y.is_power_of_two(), "{launch:?}");
-                assert!((32..=512).contains(&(x * y)) && !grid.contains(&0), "{launch:?}");
-                match layout {
-                    Layout::Flat => assert!(height != 1 || (y, grid[1]) == (1, 1), "{launch:?}"),
-                    _ => assert!((x <= 32 || y == 1) && grid[1..] == [1, 1], "{launch:?}"),
-                }
-            }
+        for ((num_workers, vector_length), (width, height)) in
+            pairs().flat_map(|clauses| pairs().map(move |extents| (clauses, extents)))
+        {
+            let launch = Launch {
+                num_gangs: vector_length,
+                num_workers,
+                vector_length,
+                ..launch([width as u64, height as u64, 1])
+            };
+            let (grid, [x, y]) =
+                shape(&Kernel { most_threads: 600, ..kernel(Layout::Flat) }, &launch);
+            assert!(x.is_power_of_two() && y.is_power_of_two(), "{launch:?}");
+            assert!((32..=512).contains(&(x * y)) && !grid.contains(&0), "{launch:?}");
+            assert!(height != 1 || (y, grid[1]) == (1, 1), "{launch:?}");
         }
     }
 }

@@ -80,7 +80,6 @@ pub fn launch(extents: [u64; 3]) -> Launch {
         arguments: null_mut(),
         argument_count: 0,
         extents,
-        inner_extent: 1,
         work: 0,
         num_gangs: 0,
         num_workers: 0,

@@ -83,12 +83,11 @@ fn make_host_code(module: &Module) {
 /// Whatever meets other threads or asks for its ids has to be in the kernel itself to become loops.
 fn inline_what_needs_the_thread(module: &Module) {
     let primitives = module.functions().into_iter().filter(|it| ids::is_primitive(&it.name()));
-    let mut needy: IndexSet<_> = primitives.collect();
-    let mut done = 0;
-    while let Some(function) = needy.get_index(done).copied() {
-        done += 1;
+    let callers = |function: Function| {
         let calls = function.users().into_iter().filter(|user| user.is_call());
-        needy.extend(calls.map(|call| call.block().function()));
+        calls.map(|call| call.block().function())
+    };
+    for function in gangway_middle::analysis::closure(primitives, callers) {
         if !function.is_declaration() {
             function.remove_attributes(&["noinline", "optnone"]);
             function.add_attributes(&["alwaysinline"]);

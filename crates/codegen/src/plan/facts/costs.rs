@@ -4,9 +4,9 @@
 
 use gangway_directives::diagnostic::Location;
 use gangway_llvm::{Block, Dominators, Function, Opcode, Type, Value};
+use gangway_middle::analysis::closure;
 use gangway_middle::analysis::{Access, LoopTree, Meaning, Polynomial, Symbols};
 use gangway_middle::{hint, library};
-use indexmap::IndexSet;
 use serde_json::{Value as Json, json};
 use std::collections::HashSet;
 
@@ -25,15 +25,12 @@ pub fn note(kind: &str, at: &Location, subject: String) -> Json {
     json!({ "kind": kind, "file": at.file, "line": at.line, "subject": subject })
 }
 
-pub fn is_users(location: &Location) -> bool {
-    let Location { file, line, .. } = location;
-    *line > 0 && !file.starts_with("/usr/") && !file.contains("/gangway/include/")
-}
-
 /// In the user's own source, for code that was inlined from a library.
 pub fn users_location(instruction: Value) -> Option<Location> {
     let places = instruction.places().into_iter();
-    places.map(|it| Location { file: it.file, line: it.line, column: it.column }).find(is_users)
+    places
+        .map(|it| Location { file: it.file, line: it.line, column: it.column })
+        .find(Location::is_users)
 }
 
 /// In single and in double precision. A function of the maths library counts as one.
@@ -79,12 +76,7 @@ pub fn are_neighbours<'a>(
 
 /// Whether something that a value is computed from, among `moving`, passes the test.
 fn has_source(value: Value, moving: &HashSet<Value>, test: impl Fn(Value) -> bool) -> bool {
-    let mut sources = IndexSet::from([value]);
-    let mut done = 0;
-    while let Some(source) = sources.get_index(done).copied() {
-        done += 1;
-        sources.extend(source.operands().into_iter().filter(|it| moving.contains(it)));
-    }
+    let sources = closure([value], |at| at.operands().into_iter().filter(|it| moving.contains(it)));
     sources.into_iter().any(test)
 }
 
@@ -150,7 +142,7 @@ impl<'a> Branches<'a> {
             // Bounds that follow from the index alone differ little between neighbours.
             let is_uneven =
                 found.counted.is_none() || has_source(condition, moving, Value::is_load);
-            return (is_uneven && is_users(&found.location))
+            return (is_uneven && found.location.is_users())
                 .then(|| note("uneven", &found.location, String::new()));
         }
         // A test of the index against a bound splits only the warp that holds the bound.

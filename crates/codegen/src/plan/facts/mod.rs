@@ -7,7 +7,7 @@ pub mod cuda;
 
 use crate::schedule::{Band, Mapping, Schedule, following, following_index, weight};
 use crate::segment::Segment;
-use costs::{Branches, MOST_ACCESSES, MOST_NOTES, is_users, note, users_location};
+use costs::{Branches, MOST_ACCESSES, MOST_NOTES, note, users_location};
 use gangway_abi::profile::{self, NOT_READ, NOT_WRITTEN};
 use gangway_llvm::{Block, Dominators, Module, Value};
 use gangway_middle::analysis::{Access, Analysis, Assumption, Symbol, location_of};
@@ -133,7 +133,7 @@ fn sequential(analysis: &Analysis, segment: &Segment, schedule: Option<&Schedule
     // The best schedule's assumptions have failed, or this kernel would not run.
     let failed = segment.schedule.as_ref().filter(|_| schedule.is_none());
     let judge = |index: usize| {
-        let at = Some(&analysis.tree.loops[index].location).filter(|at| is_users(at))?;
+        let at = Some(&analysis.tree.loops[index].location).filter(|at| at.is_users())?;
         let Some(best) = failed.filter(|best| best.band.loops[0] == index) else {
             return Some(note("sequential", at, analysis.verdict(index).clone().err()?));
         };
