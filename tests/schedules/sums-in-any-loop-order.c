@@ -67,7 +67,17 @@ static void compare(int m, int n, int depth, int gap) {
   }
 }
 
+static void reduced(int n) {
+  int overlaps[100] = {0};
+#pragma acc parallel loop reduction(+: overlaps[0:100])
+  for (int i = 0; i < n; i++) //~ info: reduction(+:overlaps
+    for (int k = 0; k < n; k++)
+      for (int j = 0; j < n; j++) overlaps[i + j] += k;
+  CHECK_EQUAL(overlaps[n - 1], n * n * (n - 1) / 2);
+}
+
 int main(void) {
+  reduced(50);
   compare(5, 3, 4, 10000);
   compare(97, 85, 70, 10000);
   compare(4, 3, 0, 10000);

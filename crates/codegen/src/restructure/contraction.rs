@@ -74,6 +74,8 @@ fn is_regular(analysis: &Analysis, root: usize, access: &Access) -> bool {
     };
     !analysis.tree.loops[root].defines(access.base)
         && !access.base.is_alloca()
+        // An array reduction belongs to the user's loop, whose directive holds only with it.
+        && !hint::is_hint(access.base)
         && analysis.range_of(access, Some(root)).is_some_and(is_known)
 }
 
