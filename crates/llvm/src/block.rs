@@ -61,14 +61,19 @@ impl Block {
 
     /// This block and those that it reaches through `allowed` ones, in reverse post-order.
     pub fn reachable(self, allowed: impl Fn(Self) -> bool) -> Vec<Self> {
+        self.reverse_post_order(|block| {
+            block.successors().into_iter().filter(|next| allowed(*next)).collect()
+        })
+    }
+
+    /// This block and all that `successors` leads to. Of a block's own, the last is walked first.
+    pub fn reverse_post_order(self, successors: impl Fn(Self) -> Vec<Self>) -> Vec<Self> {
         let mut order = Vec::new();
         let mut seen = HashSet::from([self]);
-        let mut path = vec![(self, self.successors())];
+        let mut path = vec![(self, successors(self))];
         while let Some((block, pending)) = path.last_mut() {
             match pending.pop() {
-                Some(next) if allowed(next) && seen.insert(next) => {
-                    path.push((next, next.successors()))
-                }
+                Some(next) if seen.insert(next) => path.push((next, successors(next))),
                 Some(_) => {}
                 None => {
                     order.push(*block);

@@ -24,7 +24,7 @@ int main(void) {
   assert(strcmp(acc_get_property_string(1, type, acc_property_name), "emulator") == 0);
   assert(acc_get_property(0, type, acc_property_memory) > 0);
   assert(acc_get_property(0, acc_device_host, acc_property_shared_memory_support) == 1);
-  assert(acc_get_cuda_stream(acc_async_noval) == NULL);
+  assert(acc_get_cuda_stream(1) != NULL && acc_get_cuda_stream(1) != acc_get_cuda_stream(2));
 
   acc_set_default_async(5);
   acc_set_default_async(acc_async_default);

@@ -6,8 +6,8 @@ use gangway_abi::entry;
 use gangway_llvm::{
     AtomicOp, Block, Builder, Dominators, Function, Linkage, Module, Opcode, Type, Value,
 };
-use indexmap::IndexSet;
-use std::collections::{HashMap, HashSet};
+use gangway_middle::analysis::closure;
+use std::collections::HashMap;
 
 /// A property of a kernel, followed by the number of a parameter that points to its packed argument.
 const IN_PLACE: &str = "gangway.in-place.";
@@ -42,17 +42,17 @@ pub fn lay_out_parameters(module: &Module, kernel: Function) -> Vec<Parameter> {
 /// Keeps [`Parameter::is_only_followed`] for the pointers of which it is true.
 pub fn find_followed_pointers(kernel: Function, parameters: &mut [Parameter]) {
     for (pointer, parameter) in kernel.parameters().into_iter().zip(parameters) {
-        let mut derived = IndexSet::from([pointer]);
-        let mut done = 0;
-        while let Some(address) = derived.get_index(done).copied() {
-            done += 1;
+        use Opcode::*;
+        let derives = |user: &Value| {
+            matches!(
+                user.opcode(),
+                Some(LLVMGetElementPtr | LLVMAddrSpaceCast | LLVMPHI | LLVMSelect)
+            )
+        };
+        for address in closure([pointer], |address| address.users().into_iter().filter(derives)) {
             for user in address.users() {
-                use Opcode::*;
                 let is_followed = match user.opcode() {
-                    Some(LLVMGetElementPtr | LLVMAddrSpaceCast | LLVMPHI | LLVMSelect) => {
-                        derived.insert(user);
-                        true
-                    }
+                    _ if derives(&user) => true,
                     Some(LLVMLoad) => true,
                     Some(LLVMStore) => user.operand(0) != address,
                     Some(LLVMAtomicRMW | LLVMAtomicCmpXchg) => {
@@ -125,20 +125,7 @@ fn program_order(function: Function, depths: &HashMap<Block, usize>) -> Vec<Bloc
         all.sort_by_key(|next| std::cmp::Reverse(depths.get(next).copied().unwrap_or(0)));
         all
     };
-    let (mut order, mut seen) = (Vec::new(), HashSet::from([function.entry()]));
-    let mut path = vec![(function.entry(), successors(function.entry()))];
-    while let Some((block, pending)) = path.last_mut() {
-        match pending.pop() {
-            Some(next) if seen.insert(next) => path.push((next, successors(next))),
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                path.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
+    function.entry().reverse_post_order(successors)
 }
 
 /// Makes the waits that a GPU's threads have without asking.
