@@ -7,6 +7,7 @@ use gangway_llvm::{
     AtomicOp, Block, Builder, Dominators, Function, Linkage, Module, Opcode, Type, Value,
 };
 use gangway_middle::analysis::closure;
+use indexmap::IndexSet;
 use std::collections::HashMap;
 
 /// A property of a kernel, followed by the number of a parameter that points to its packed argument.
