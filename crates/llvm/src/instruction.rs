@@ -211,6 +211,10 @@ impl Value {
         ffi!(LLVMSetAlignment(self.0, bytes));
         self
     }
+    /// Whether it is a load or a store that is neither atomic nor volatile.
+    pub fn is_plain_access(self) -> bool {
+        (self.is_load() || self.is_store()) && !self.is_atomic() && !self.is_volatile()
+    }
     pub fn is_volatile(self) -> bool {
         ffi!(LLVMGetVolatile(self.0)) != 0
     }

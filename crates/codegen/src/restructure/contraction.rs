@@ -6,7 +6,7 @@ use super::adds_to;
 use gangway_directives::unit::ComputeKind;
 use gangway_llvm::Value;
 use gangway_middle::analysis::{
-    Access, Analysis, Assumption, Meaning, Node, Range, Symbol, closure, has_no_effect, loops_among,
+    Access, Analysis, Assumption, Meaning, Node, Range, Symbol, has_no_effect, loops_among,
 };
 use gangway_middle::hint::{self, Hint};
 use indexmap::IndexSet;
@@ -46,9 +46,8 @@ fn is_plain(analysis: &Analysis, root: usize) -> bool {
             && found.hint.as_ref().is_none_or(|hint| !hint.over_gangs)
     };
     let is_simple = |at: Value| {
-        let is_access = (at.is_load() || at.is_store()) && !at.is_atomic() && !at.is_volatile();
         let is_arithmetic = !at.may_read() && !at.may_write() && !at.is_alloca();
-        (is_access
+        (at.is_plain_access()
             || is_arithmetic
             || matches!(Hint::of(at), Some(Hint::Loop(_)))
             || (has_no_effect(at) && !hint::is_hint(at)))
@@ -79,15 +78,9 @@ fn is_regular(analysis: &Analysis, root: usize, access: &Access) -> bool {
         && analysis.range_of(access, Some(root)).is_some_and(is_known)
 }
 
-/// All that a value is computed from in one iteration of a nest.
-fn parts(analysis: &Analysis, root: usize, value: Value) -> IndexSet<Value> {
-    let inside = |at: Value| analysis.tree.loops[root].defines(at) && !at.is_phi();
-    closure([value], |at| if inside(at) { at.operands() } else { Vec::new() })
-}
-
 /// The loads of a nest that a store is computed from.
 fn sources(analysis: &Analysis, root: usize, store: Value) -> Vec<&Access> {
-    let all = parts(analysis, root, store);
+    let all = analysis.tree.loops[root].parts(store);
     analysis.accesses_in(root).filter(|it| !it.writes && all.contains(&it.instruction)).collect()
 }
 
@@ -100,7 +93,7 @@ fn statement(
     let store = target.instruction;
     let mut loops = analysis.loops_up_to(target.within, Some(root));
     loops.reverse();
-    let address = parts(analysis, root, store.operand(1));
+    let address = analysis.tree.loops[root].parts(store.operand(1));
     let chooses = |index: &usize| {
         analysis.tree.counted(*index).inductions.iter().any(|it| address.contains(&it.phi))
     };

@@ -74,7 +74,6 @@ impl Writer<'_> {
         for hint in found.header.instructions().into_iter().filter(is_true).collect::<Vec<_>>() {
             self.copy(hint);
         }
-        self.copy(found.header.condition().expect("a counted loop has a test"));
         let test = self.copy(found.header.terminator());
         test.replace_operand(counted.body.as_value(), inside.as_value());
         test.replace_operand(counted.exit.as_value(), after.as_value());

@@ -21,9 +21,8 @@ pub fn find(analysis: &Analysis, band: &Band) -> Option<Ahead> {
     let (root, always) = (&analysis.tree.loops[band.loops[0]], band.always_run(analysis));
     let is_computable = |value: Value| {
         let inside = |at: &Value| root.defines(*at) && !at.is_phi();
-        let parts = closure([value], |at| if inside(&at) { at.operands() } else { Vec::new() });
         band.follows_from_indices(analysis, value)
-            && parts.iter().filter(|at| inside(at)).all(|at| at.can_speculate())
+            && root.parts(value).iter().filter(|at| inside(at)).all(|at| at.can_speculate())
     };
     let is_foreseen = |block: Block| {
         let earlier =

@@ -17,8 +17,10 @@ pub struct Linear<'a> {
 pub fn linear<'a>(analysis: &Analysis, band: &Band, access: &'a Access) -> Option<Linear<'a>> {
     let at = access.instruction;
     let ty = if at.is_store() { at.operand(0).ty() } else { at.ty() };
-    let is_plain = (at.is_load() || at.is_store()) && !at.is_atomic() && !at.is_volatile();
-    if !is_plain || !(ty.is_int() || ty.is_float()) || ![8, 16, 32, 64].contains(&ty.bits()) {
+    if !at.is_plain_access()
+        || !(ty.is_int() || ty.is_float())
+        || ![8, 16, 32, 64].contains(&ty.bits())
+    {
         return None;
     }
     let element = ty.size() as i64;

@@ -49,8 +49,8 @@ fn of_array(analysis: &Analysis, band: &Band, all: &[&Access]) -> Option<Structs
     }
     let field = |access: &&Access| {
         let at = access.instruction;
-        let is_plain = (at.is_load() || at.is_store()) && !at.is_atomic() && !at.is_volatile();
-        let start = (&access.offset - &first.offset).as_constant().filter(|_| is_plain)?;
+        let start =
+            (&access.offset - &first.offset).as_constant().filter(|_| at.is_plain_access())?;
         Some((at, start..start + access.bytes.as_ref()?.as_constant()?))
     };
     let fields: Vec<_> = all.iter().map(field).collect::<Option<_>>()?;

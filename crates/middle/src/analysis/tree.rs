@@ -4,6 +4,7 @@ use super::counted::{self, Counted};
 use crate::hint::{Hint, LoopHint};
 use gangway_directives::diagnostic::Location;
 use gangway_llvm::{Block, Dominators, Function, Module, Value};
+use indexmap::IndexSet;
 use std::collections::{HashMap, HashSet};
 
 /// A block of a loop or a function, or a whole loop directly inside it.
@@ -31,6 +32,12 @@ pub struct Loop {
 impl Loop {
     pub fn defines(&self, value: Value) -> bool {
         value.is_instruction() && self.blocks.contains(&value.block())
+    }
+
+    /// A value, and all that one iteration computes it from.
+    pub fn parts(&self, value: Value) -> IndexSet<Value> {
+        let is_computed = |at: Value| self.defines(at) && !at.is_phi();
+        super::closure([value], |at| if is_computed(at) { at.operands() } else { Vec::new() })
     }
 
     /// The uses of a value that are outside the loop.
