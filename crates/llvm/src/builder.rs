@@ -246,7 +246,11 @@ impl<'m> Builder<'m> {
 
     /// `if (condition) then()`.
     pub fn when(&self, condition: Value, then: impl FnOnce()) {
-        self.choose(condition, || (then(), Vec::new()).1, Vec::new);
+        self.either(condition, then, || ());
+    }
+    /// `if (condition) yes() else no()`.
+    pub fn either(&self, condition: Value, yes: impl FnOnce(), no: impl FnOnce()) {
+        self.choose(condition, || (yes(), Vec::new()).1, || (no(), Vec::new()).1);
     }
     /// `condition ? yes() : no()`, for any number of values.
     pub fn choose(

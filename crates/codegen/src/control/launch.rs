@@ -3,7 +3,7 @@
 use super::Host;
 use super::evaluate::Evaluator;
 use crate::emit::kernel::{encode, output_offsets};
-use crate::emit::{Copier, either, private};
+use crate::emit::{Copier, private};
 use crate::gpu;
 use crate::plan::Variant;
 use crate::schedule::{Band, COLUMNS, Mapping, Schedule};
@@ -183,8 +183,7 @@ impl Host<'_> {
             )
         };
         match variant.schedule.as_ref().filter(|_| first + 1 < variant.kernels.len()) {
-            Some(schedule) => either(
-                copier.b,
+            Some(schedule) => copier.b.either(
                 self.suits(copier, segment, schedule, *suits, mapping.as_ref()),
                 this,
                 || self.launch_variant(copier, segment, launch, variant, first + 1),
@@ -248,7 +247,7 @@ impl Host<'_> {
             });
             let Some((variant, sums)) = product else { return run(&plan.best) };
             b.store(sums, b.field(arguments, 8 * PRIVATE_SLOT));
-            either(b, b.is_nonzero(sums), || run(variant), || run(&plan.best));
+            b.either(b.is_nonzero(sums), || run(variant), || run(&plan.best));
         };
         let run_other = |safe: &Variant| match plan
             .in_place
@@ -256,13 +255,13 @@ impl Host<'_> {
             .and_then(|it| Some((it, it.schedule.as_ref()?)))
         {
             Some((variant, schedule)) => {
-                either(b, self.assumptions_hold(copier, schedule), || run(variant), || run(safe))
+                b.either(self.assumptions_hold(copier, schedule), || run(variant), || run(safe))
             }
             None => run(safe),
         };
         match plan.safe.as_ref().zip(plan.best.schedule.as_ref()) {
             Some((safe, best)) => {
-                either(b, self.assumptions_hold(copier, best), run_best, || run_other(safe))
+                b.either(self.assumptions_hold(copier, best), run_best, || run_other(safe))
             }
             None => run_best(),
         }

@@ -17,10 +17,6 @@ pub use tallies::Tallies;
 use gangway_llvm::{Builder, Function, Linkage, Module, Opcode, Type, Value};
 use gangway_middle::analysis::{Analysis, Meaning, Polynomial};
 
-pub fn either(b: &Builder, condition: Value, yes: impl FnOnce(), no: impl FnOnce()) {
-    b.choose(condition, || (yes(), Vec::new()).1, || (no(), Vec::new()).1);
-}
-
 pub fn plus(b: &Builder, left: Value, right: Value) -> Value {
     b.binary(if left.ty().is_float() { Opcode::LLVMFAdd } else { Opcode::LLVMAdd }, left, right)
 }

@@ -1,6 +1,6 @@
 //! Atomic sums that a gang gathers in memory of its own, and adds to their arrays when it ends.
 
-use super::{Copier, Rules, either, plus};
+use super::{Copier, Rules, plus};
 use crate::schedule::Tally;
 use gangway_llvm::{Builder, Opcode, Value};
 
@@ -76,7 +76,7 @@ impl Tallies<'_> {
                 b.store(plus(b, b.load(value.ty(), sum), value), sum);
             }
         };
-        either(b, is_private, add_privately, otherwise);
+        b.either(is_private, add_privately, otherwise);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Adds up neighbouring iterations' atomic sums at one address, so that memory gets only their total.
 
 use super::primitives::Gpu;
-use crate::emit::{Copier, Rules, Tallies, either, plus, select_all};
+use crate::emit::{Copier, Rules, Tallies, plus, select_all};
 use crate::schedule::WARP;
 use gangway_llvm::{Type, Value};
 
@@ -82,7 +82,7 @@ impl Rules for Merging<'_> {
         let first = if self.has_neighbours { 0 } else { own };
         let values = (first + 1..=own).fold(operands(first, 1), |sums, lane| {
             let continues = b.equal(operands(lane - 1, 0)[0], operands(lane, 0)[0]);
-            either(b, continues, || (), || add(lane - 1, &sums));
+            b.either(continues, || (), || add(lane - 1, &sums));
             let values = operands(lane, 1);
             let more: Vec<_> =
                 sums.iter().zip(&values).map(|(sum, value)| plus(b, *sum, *value)).collect();
@@ -93,7 +93,7 @@ impl Rules for Merging<'_> {
             |is_whole| self.across_warp(is_whole, address, &values, &|totals| add(own, totals));
         // Shared memory adds colliding integers quickly, but retries with other numbers.
         match self.tallies.place(copier, update, address).filter(|_| update.ty().is_int()) {
-            Some((is_private, _)) => either(b, is_private, || add(own, &values), || merged(false)),
+            Some((is_private, _)) => b.either(is_private, || add(own, &values), || merged(false)),
             None => merged(self.has_neighbours),
         }
         true

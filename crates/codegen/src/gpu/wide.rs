@@ -85,7 +85,7 @@ impl Step<'_> {
                 b.when(*is_real, || _ = b.store(*value, b.field(address, *place as usize)));
             }
         };
-        crate::emit::either(b, b.and(parts[0].2, parts[parts.len() - 1].2), together, singly);
+        b.either(b.and(parts[0].2, parts[parts.len() - 1].2), together, singly);
     }
 }
 

@@ -60,11 +60,7 @@ fn add_version(module: &Module, general: &Region, call: Value) {
         let holds = expected.iter().fold(Value::bool(true), |all, (_, it)| {
             b.and(all, b.equal(it.operand(0), it.operand(1)))
         });
-        b.choose(
-            holds,
-            || (b.call(control, &arguments), Vec::new()).1,
-            || (b.copy(call), Vec::new()).1,
-        );
+        b.either(holds, || _ = b.call(control, &arguments), || _ = b.copy(call));
     });
     call.erase();
 }

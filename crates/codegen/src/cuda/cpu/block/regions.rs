@@ -254,9 +254,8 @@ impl Emitter<'_> {
                     let is_ready = self.is_ready(own, b.add_signed(first, x));
                     vec![b.add(count[0], b.resize(is_ready, Type::i32(), false))]
                 })[0];
-                let whole = || (row(Pace::All), Vec::new()).1;
-                let part = || (b.when(b.is_nonzero(ready), || row(pace)), Vec::new()).1;
-                b.choose(b.equal(ready, width), whole, part);
+                let part = || b.when(b.is_nonzero(ready), || row(pace));
+                b.either(b.equal(ready, width), || row(Pace::All), part);
             })
         });
         let region = points::region(self.points[own].block, self.points);
