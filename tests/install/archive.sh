@@ -13,10 +13,12 @@ rm -r gangway-*
 
 debootstrap --variant=minbase bookworm root >debootstrap.log
 install -d -o 4242 'root/home/a user'
-cp "$archive" root/archive.tar.gz
+cp "$archive" 'root/home/a user'
+manual install/archive >root/commands
 unshare --net --mount --pid --fork --mount-proc="$PWD/root/proc" \
   chroot --userspec=4242:4242 root env -i HOME='/home/a user' PATH=/usr/bin bash -c "
-    cd && tar -xf /archive.tar.gz && PATH=\$(echo ~/gangway-*/bin):\$PATH || exit
+    fail() { exit 1; }
+    cd && source /commands
     $four_projects
     gangway doctor" >out
 equal "$(grep -c 'is 500000500000' out)" 4

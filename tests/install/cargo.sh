@@ -4,10 +4,13 @@
 export CARGO_PROFILE_RELEASE_OPT_LEVEL=0
 
 git clone --quiet "$CHECKOUT" clone
-install=(cargo install --locked --git "file://$PWD/clone" --root installed --target-dir "$PWD/built" gangway)
-GANGWAY_LLVM=/nowhere exits 101 "${install[@]}"
+export CARGO_INSTALL_ROOT=$PWD/installed CARGO_TARGET_DIR=$PWD/built
+manual install/cargo | sed 's|URL|"file://$PWD/clone"|' >commands
+sudo() { "$@" --simulate; }
+install() (source commands)
+GANGWAY_LLVM=/nowhere exits 1 install
 has messages '^error: .*Gangway needs LLVM, Clang and Flang 22'
-exits 0 "${install[@]}"
+exits 0 install
 # Cargo keeps a checkout of its own too.
 checkout=$(grep -o '/[^ (]*/git/checkouts/clone-[0-9a-f]*' built/release/gangway.d | sort -u)
 rm -rf clone built "$checkout" "${checkout/\/checkouts\//\/db\/}"

@@ -136,6 +136,9 @@ END
   eventually sh -c 'sinfo --noheader --partition=gpu --format=%T | grep -x idle'
 }
 
+# manual TEST [PAGE]: the manual's commands that this test is to run.
+manual() { python3 "$SUPPORT/manual.py" "$@"; }
+
 # editor_accepts COUNT: the commands that the build has written for an editor.
 editor_accepts() {
   python3 - "$1" <<'END'

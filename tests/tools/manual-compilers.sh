@@ -1,21 +1,20 @@
-# Runs the commands of the README and of the pages that no other test follows, on stand-ins for the
-# sources that they name. Those of `cargo xtask` are checked by its own tests.
+# Runs the manual's commands that no other test takes, on stand-ins for the sources that they name.
 . "$SUPPORT/tools.sh"
 offline
-followed=' install mpi projects remote slurm tutorial '
 
-# A `console` block has its commands after `$`, and none runs past a remark that it needs a GPU.
-commands() {
-  awk '/^```/ { kind = substr($0, 4); next }
-       /needs a GPU|cargo xtask/ { kind = "" }
-       kind == "sh" { print }
-       kind == "console" && sub(/^\$ /, "")' "$1"
-}
+# A block that would escape the tests is a fault.
+manual --audit "$CHECKOUT"
+mkdir -p faulty/benches
+touch faulty/benches/README.md
+printf '%s\n' Text '' '    gwcc a.c' '' '```bash' ls '```' '```console' '# ls' '```' >faulty/README.md
+refused 'gwcc a.c" is indented' manual --audit faulty
+equal "$(wc -l <messages)" 3
 
 stand_in() {
   local templates=$CHECKOUT/crates/gangway/templates
   case $1 in
     tool.c) sed -n '/^```c$/,/^```$/{/^```/!p}' "$page" ;;
+    kernel.c) cat "$SUPPORT/debugged/kernel.c" ;;
     *.c) cat "$templates/main.c" ;;
     *.cpp) cat "$templates/main.cpp" ;;
     *.cu) cat "$templates/main.cu" ;;
@@ -25,12 +24,11 @@ stand_in() {
 
 for page in "$CHECKOUT/README.md" "$CHECKOUT"/docs/*.md; do
   name=$(basename "$page" .md)
-  [[ $followed != *" $name "* ]] || continue
   mkdir "$name"
   (
     cd "$name"
-    commands "$page" >commands
-    ln -s "$CHECKOUT/examples" .
+    manual tools/manual-compilers "$name" >commands
+    ln -s "$CHECKOUT"/{examples,crates} .
     for source in $(grep -Eow '[a-z_-]+\.(c|cpp|cu|f90)' commands || true); do stand_in "$source"; done
     echo 'cmake_minimum_required(VERSION 3.21)
 project(stand_in C)
@@ -39,3 +37,5 @@ find_package(OpenACC REQUIRED)' >CMakeLists.txt
   )
 done
 has profiler/out '^jacobi.c:[0-9]+: main_[0-9]+_gpu'
+has checker/out '\$1 = 3'
+has runtime/out ' ns'

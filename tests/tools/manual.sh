@@ -1,19 +1,18 @@
-# Runs the `sh` blocks of the tools' pages. The `console` blocks are those of tests/install.
+# Runs the commands of the tools' pages, with real servers.
 . "$SUPPORT/tools.sh"
 isolate
 start_sshd
 start_slurm
 
-blocks() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$CHECKOUT/docs/$2.md"; }
 follow() {
-  blocks sh "$1" >commands
+  manual tools/manual "$1" >commands
   has commands gangway
   source commands
 }
 
 follow install
 follow projects
-blocks toml projects >gangway.toml
+sed -n '/^```toml$/,/^```$/{/^```/!p}' "$CHECKOUT/docs/projects.md" >gangway.toml
 follow remote
 follow slurm
 mkdir ../jacobi

@@ -111,14 +111,21 @@ pub fn install_packages(packages: &[&str]) -> Result<()> {
     );
     let apt = || {
         let mut command = Command::new(if is_root { "env" } else { "sudo" });
-        command.args(["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]);
+        command.args((!is_root).then_some("env")).args([
+            "DEBIAN_FRONTEND=noninteractive",
+            "apt-get",
+            "-qq",
+        ]);
         command
     };
     // One unreachable source fails the update, though the others may hold all that is needed.
     if let Err(error) = run(apt().arg("update")) {
         eprintln!("setup: {error}; trying the lists that apt has");
     }
-    run(apt().args(["install", "--yes", "--no-install-recommends"]).args(packages))
+    run(apt().args(["install", "--yes", "--no-install-recommends"]).args(packages)).context(
+        "cannot install the packages (Debian 12 has LLVM 22 in bookworm-security, which apt's \
+         sources must list)",
+    )
 }
 
 fn fetch_wheel(folder: &Path) -> Result<()> {

@@ -221,7 +221,8 @@ impl Builder {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let path = [self.toolchain.commands()].into_iter().chain(std::env::split_paths(&inherited));
         let support = checkout().join("tests/support");
-        let mut command = limited(SECONDS_TO_BUILD, "bash");
+        let builds_gangway = script.parent().is_some_and(|group| group.ends_with("tests/install"));
+        let mut command = limited(SECONDS_TO_BUILD * if builds_gangway { 6 } else { 1 }, "bash");
         command
             .arg(script)
             .current_dir(work)
