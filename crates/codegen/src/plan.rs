@@ -137,7 +137,7 @@ impl<'a> Planner<'a> {
                     segment,
                     schedule.as_ref(),
                     is_hot && runs_on_cpu,
-                    options.debug_info,
+                    options,
                 );
             }
             let plan = schedule.as_ref().zip(mapping.as_ref());

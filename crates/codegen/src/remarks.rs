@@ -61,6 +61,7 @@ fn describe_schedule(
         | Mapping::Transposing(_)
         | Mapping::Tallying(_)
         | Mapping::Wide(_)
+        | Mapping::Windows(_)
         | Mapping::Structs(_) => describe(&schedule.band, &|rank, position| {
             let levels = ["gang, vector", "gang, worker", "gang"][rank.min(2)];
             match usual.jam().factor(position) {
@@ -117,6 +118,13 @@ fn describe_schedule(
                 .iter()
                 .map(|it| format!("{} moved through shared memory", analysis.name_of(it.base))),
         ),
+        Mapping::Windows(slides) => {
+            let bases: IndexSet<_> =
+                slides.iter().flat_map(|it| &it.windows).map(|it| it.base).collect();
+            first.extend(bases.iter().map(|it| {
+                format!("rows of {} moved through shared memory", analysis.name_of(*it))
+            }));
+        }
         _ => {}
     }
     if !schedule.colliding.is_empty() && !usual.has_teams() {

@@ -147,6 +147,13 @@ impl Value {
     pub fn set_pure(self) {
         ffi!(gw_set_pure(self.0));
     }
+    /// As [`Function::set_property`], for one call.
+    pub fn set_call_property(self, key: &str, value: &str) {
+        let (key, key_length) = (key.as_ptr().cast(), key.len() as u32);
+        let (value, length) = (value.as_ptr().cast(), value.len() as u32);
+        let made = ffi!(LLVMCreateStringAttribute(context(), key, key_length, value, length));
+        ffi!(LLVMAddCallSiteAttribute(self.0, llvm_sys::LLVMAttributeFunctionIndex, made));
+    }
     /// False if LLVM cannot inline this call.
     pub fn inline(self) -> bool {
         ffi!(gw_inline(self.0))

@@ -47,6 +47,9 @@ impl Type {
     pub fn array(self, length: u64) -> Self {
         Self(ffi!(LLVMArrayType2(self.0, length)))
     }
+    pub fn vector(self, lanes: u32) -> Self {
+        Self(ffi!(LLVMVectorType(self.0, lanes)))
+    }
     pub fn bytes(length: u64) -> Self {
         Self::int(8).array(length)
     }

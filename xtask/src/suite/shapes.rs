@@ -24,8 +24,8 @@ pub fn program(seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
     let mut text = format!("/* Generated from seed {seed}. */\n#include \"shapes.h\"\n");
     let mut calls = String::new();
-    let kinds = [stencil, stencil, stencil, stencil, structs, structs, scatter, rows, recurrence];
-    for (number, kind) in kinds.into_iter().enumerate() {
+    let kinds = [stencil, stencil, stencil, stencil, structs, structs, scatter, rows];
+    for (number, kind) in kinds.into_iter().chain([recurrence as _; 4]).enumerate() {
         let Shape { element, lines, sizes, length } = kind(&mut random);
         let first = [format!("BEGIN({element});")];
         let lines = [&first[..], &lines, &["return sum;".into()]].concat();
@@ -142,24 +142,31 @@ fn rows(random: &mut Rng) -> Shape {
     Shape { element: "int".into(), lines: lines.into(), sizes, length: |[n, m, _]| n * m + 16 }
 }
 
+/// Sweeps along each column or each row, some of them in place.
 fn recurrence(random: &mut Rng) -> Shape {
-    let header = pick(
-        random,
-        &["int k = 1; k < m; k++", "int k = m - 1; k > 0; k--", "int k = 1; k < m; k += 2"],
-    );
-    let lines = [
-        ACC_LOOP.into(),
-        "for (int i = 0; i < n; i++) { T last = c[i];".into(),
-        format!("for ({header}) {{"),
-        "last = b[k * n + i] - last + c[(k - 1) * n + i];".into(),
-        pick(random, &["a[k * n + i] = last;", "if (last > 2) a[k * n + i] += last;"]).into(),
-        "} sum += last; }".into(),
-    ];
-    let sizes = (0..3).map(|_| [random.i32(1..300), random.i32(1..40), 1]).collect();
-    Shape {
-        element: pick(random, &TYPES).into(),
-        lines: lines.into(),
-        sizes,
-        length: |[n, m, _]| n * m,
+    let along_rows = random.bool();
+    let at = |array: &str, by: i32| match along_rows {
+        true => format!("{array}[i * m + k + {by}]"),
+        false => format!("{array}[(k + {by}) * n + i]"),
+    };
+    let mut lines = vec![ACC_LOOP.into(), "for (int i = 0; i < n; i++) { T last = c[i];".into()];
+    for _ in 0..random.u32(1..=2) {
+        let [up, down] = ["int k = 2; k < m - 2; k++", "int k = m - 3; k > 1; k--"];
+        let header = pick(random, &[up, up, down, down, "int k = 2; k < m - 2; k += 2"]);
+        let [target, own, input, other] =
+            [("a", 1), ("a", 2), ("b", 2), (pick(random, &["a", "b", "c"]), 0)]
+                .map(|(array, most)| at(array, random.i32(-most..=most)));
+        let own = if one_in(random, 4) { "1".into() } else { own };
+        lines
+            .push(format!("for ({header}) {{ last = (int)({input} + {own} + {other} - last) % 9;"));
+        lines.push(match random.u32(..6) {
+            0 => format!("if (last > 2) {target} += last; }}"),
+            1 => format!("{target} = last; last += {own}; }}"),
+            2 => "}".into(),
+            _ => format!("{target} = last; }}"),
+        });
     }
+    lines.push("sum += last; }".into());
+    let sizes = [80, 80, 9].map(|most| [random.i32(20..200), random.i32(1..most), 1]).into();
+    Shape { element: pick(random, &TYPES).into(), lines, sizes, length: |[n, m, _]| n * m }
 }

@@ -2,6 +2,7 @@
 
 pub mod accumulate;
 mod copier;
+mod in_order;
 mod in_turn;
 pub mod kernel;
 pub mod private;
@@ -44,6 +45,15 @@ pub fn evaluate(
         })?;
         Some(b.add(sum, term))
     })
+}
+
+/// A polynomial that has no counters.
+pub fn evaluate_fixed(copier: &Copier, polynomial: &Polynomial) -> Value {
+    let find = |meaning| match meaning {
+        Meaning::Value { value, .. } => copier.find(value),
+        Meaning::Counter(_) => None,
+    };
+    evaluate(copier.b, copier.analysis, polynomial, find).expect("the kernel has its parts")
 }
 
 /// A function that takes a pointer to a launch's arguments, then `kernel`'s other parameters.

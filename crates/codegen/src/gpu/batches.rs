@@ -1,15 +1,42 @@
 //! Runs a sequential loop in batches, each of which starts with all its loads.
 
 use crate::emit::tile::{NO_UNROLLING, Tiler};
-use crate::emit::{Copier, Pass, Preloaded, Rules};
+use crate::emit::{self, Copier, Pass, Preloaded, Rules};
 use crate::schedule::Batch;
 use gangway_llvm::Value;
-use gangway_middle::analysis;
 
 /// Adds to `rules`.
 pub struct InBatches<'a> {
     pub batches: &'a [Batch],
     pub rules: &'a dyn Rules,
+}
+
+/// Runs iterations `size` at a time. `all` is the values that are handed on, then the loop's state.
+fn run(
+    tiler: &Tiler,
+    batch: &Batch,
+    [start, end]: [Value; 2],
+    size: i64,
+    all: &[Value],
+) -> Vec<Value> {
+    let (copier, b) = (tiler.copier, tiler.copier.b);
+    let (later, stores): (Vec<_>, Vec<_>) = batch.handed_on.iter().copied().unzip();
+    let loads = [&batch.loads[..], &later].concat();
+    b.count_with(NO_UNROLLING, [start, end, Value::i64(size)], all, |number, all| {
+        let load_all = |step| {
+            let point = tiler.numbered(b.add_signed(number, Value::i64(step)));
+            let values = batch.loads.iter().map(|load| tiler.computed_at(&point, *load));
+            (values.collect::<Vec<_>>(), point)
+        };
+        let steps: Vec<_> = (0..size).map(load_all).collect();
+        steps.iter().fold(all, |all, (values, point)| {
+            let (stored, state) = all.split_at(stores.len());
+            let values = [values, stored].concat();
+            let rules = Preloaded { loads: &loads, value: &|at| values[at], rules: tiler.rules };
+            let state = tiler.next_state(point, &rules, state);
+            stores.iter().map(|store| copier.get(store.operand(0))).chain(state).collect()
+        })
+    })
 }
 
 impl Rules for InBatches<'_> {
@@ -19,56 +46,22 @@ impl Rules for InBatches<'_> {
 
     fn whole_loop(&self, copier: &Copier, pass: &Pass, index: usize) -> bool {
         let batch = self.batches.iter().find(|it| it.band.loops[0] == index && copier.lanes() == 1);
-        let Some(Batch { band, loads, size }) = batch else {
-            return self.rules.whole_loop(copier, pass, index);
+        let Some(batch) = batch else { return self.rules.whole_loop(copier, pass, index) };
+        let (b, tiler) = (copier.b, Tiler { copier, band: &batch.band, rules: self.rules });
+        let (trip, zero, size, first) =
+            (tiler.trip(0), Value::i64(0), batch.size as i64, tiler.first_state());
+        let run_all = || {
+            let whole =
+                batch.strides.iter().fold(b.and(trip, Value::i64(-size)), |whole, stride| {
+                    b.select(b.is_nonzero(emit::evaluate_fixed(copier, stride)), whole, zero)
+                });
+            let stored =
+                batch.handed_on.iter().map(|(load, _)| tiler.computed_at(&tiler.origin(), *load));
+            let all: Vec<_> = stored.chain(first.iter().copied()).collect();
+            let all = run(&tiler, batch, [zero, whole], size, &all);
+            run(&tiler, batch, [whole, trip], 1, &all).split_off(batch.handed_on.len())
         };
-        let (b, tiler) = (copier.b, Tiler { copier, band, rules: self.rules });
-        let (found, counted) =
-            (&copier.analysis.tree.loops[index], copier.analysis.tree.counted(index));
-        let carried = counted.carried(found);
-        let set = |state: &[Value]| {
-            carried.iter().zip(state).for_each(|(phi, value)| copier.set(*phi, *value))
-        };
-        let run = |[start, end]: [Value; 2], size: u64, state: &[Value]| {
-            b.count_with(
-                NO_UNROLLING,
-                [start, end, Value::i64(size as i64)],
-                state,
-                |number, state| {
-                    let point = |step| {
-                        tiler.moved(
-                            &tiler.origin(),
-                            &[0],
-                            b.add_signed(number, Value::i64(step as i64)),
-                        )
-                    };
-                    let points: Vec<_> = (0..size).map(point).collect();
-                    let load_all =
-                        |point| loads.iter().map(|load| tiler.computed_at(point, *load)).collect();
-                    let values: Vec<Vec<_>> = points.iter().map(load_all).collect();
-                    set(&state);
-                    for (point, values) in points.iter().zip(&values) {
-                        let rules = Preloaded {
-                            loads,
-                            value: &|position| values[position],
-                            rules: self.rules,
-                        };
-                        copier.iteration(
-                            &band.loops,
-                            &|index, induction| tiler.index_at(point, index, induction),
-                            &rules,
-                        );
-                    }
-                    carried.iter().map(|phi| copier.get(*phi)).collect()
-                },
-            )
-        };
-        let starts: Vec<_> =
-            carried.iter().map(|phi| copier.get(analysis::start(found, *phi))).collect();
-        let whole = b.and(tiler.trip(0), Value::i64(-(*size as i64)));
-        let state = run([Value::i64(0), whole], *size, &starts);
-        set(&run([whole, tiler.trip(0)], 1, &state));
-        pass.leave(b, found.header, counted.exit);
+        tiler.leave(pass, &b.choose(b.is_nonzero(trip), run_all, || first.clone()));
         true
     }
 }

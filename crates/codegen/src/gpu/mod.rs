@@ -14,6 +14,7 @@ mod structs;
 mod sums;
 mod team;
 mod wide;
+mod windows;
 
 pub use primitives::Target;
 
@@ -21,7 +22,9 @@ use crate::emit::private::{self, Private};
 use crate::emit::product::FromProduct;
 use crate::emit::tile::Tiler;
 use crate::emit::{self, Copier, Kernel, Tallies};
-use crate::schedule::{COLUMNS, Mapping, STRUCTS_BLOCK, Schedule, TILE, TILE_ROWS, WARP};
+use crate::schedule::{
+    COLUMNS, Mapping, STRUCTS_BLOCK, Schedule, TILE, TILE_ROWS, WARP, WINDOWS_BLOCK,
+};
 use crate::segment::Segment;
 use gangway_llvm::{Builder, Function, Module, Type, Value};
 use gangway_middle::analysis::Analysis;
@@ -53,6 +56,7 @@ pub fn block_of(plan: Option<(&Schedule, &Mapping)>) -> Option<[u32; 2]> {
         Some(Mapping::Transposing(_)) => Some([TILE, TILE_ROWS]),
         Some(Mapping::Columns) => Some([COLUMNS; 2]),
         Some(Mapping::Structs(_)) => Some([STRUCTS_BLOCK, 1]),
+        Some(Mapping::Windows(_)) => Some([WINDOWS_BLOCK, 1]),
         Some(Mapping::Wide(wide)) => Some(wide.block),
         Some(Mapping::Flat(_)) => None,
         None => Some([1, 1]),
@@ -111,10 +115,11 @@ pub fn kernel(
     lines: bool,
 ) -> GpuKernel {
     let is_emulated = target == Target::Emulator;
-    // Threads of a team read each other's stores, which `noalias` would let LLVM hide.
+    // Threads that work together read each other's stores, which `noalias` would let LLVM hide.
     let is_kept = |base: &Value| {
-        !plan.is_some_and(|(_, mapping)| mapping.has_teams())
-            || !analysis.accesses.all.iter().any(|it| it.base == *base && it.writes)
+        !plan.is_some_and(|(_, mapping)| {
+            mapping.has_teams() || matches!(mapping, Mapping::Windows(_))
+        }) || !analysis.accesses.all.iter().any(|it| it.base == *base && it.writes)
     };
     let unaliased: Vec<_> = plan
         .iter()
@@ -213,6 +218,7 @@ fn parallel(gpu: &Gpu, kernel: &Kernel, copier: &Copier, schedule: &Schedule, ma
             wide::run(gpu, &Tiler { rules: &rules, ..tiler }, &unmerged, wide, &none)
         }
         Mapping::Structs(arrays) => structs::run(gpu, &tiler, arrays, &none),
+        Mapping::Windows(slides) => windows::run(gpu, &tiler, slides, &none),
         Mapping::Teams { width, jam } => team::run(gpu, &unmerged, schedule, [*width, 0], jam),
         Mapping::Columns => team::run(gpu, &unmerged, schedule, [COLUMNS, 1], &mapping.jam()),
     };

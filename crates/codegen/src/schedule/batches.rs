@@ -3,7 +3,7 @@
 
 use super::band::{Band, following_index};
 use gangway_llvm::Value;
-use gangway_middle::analysis::{Access, Analysis, Parallel};
+use gangway_middle::analysis::{Access, Analysis, Parallel, Polynomial, Symbol};
 
 /// What a thread holds in registers ahead of its use.
 const MOST_BYTES: u64 = 256;
@@ -16,26 +16,71 @@ pub struct Batch {
     pub band: Band,
     pub loads: Vec<Value>,
     pub size: u64,
+    /// Strides of arrays that the loop also writes. If one is zero, iterations run one by one.
+    pub strides: Vec<Polynomial>,
+    /// Each load of what the iteration before has stored, with that store.
+    pub handed_on: Vec<(Value, Value)>,
 }
 
-fn of_loop(
-    analysis: &Analysis,
-    outer: &Band,
-    index: usize,
-    read_only: &dyn Fn(Value) -> bool,
-) -> Option<Batch> {
-    let (found, counted) =
-        (&analysis.tree.loops[index], analysis.tree.loops[index].counted.as_ref()?);
-    let band = Band { loops: vec![index], order: vec![0], parallel: Parallel::default() };
-    let instructions = analysis.tree.instructions(index);
-    let is_handed_on =
-        |at: &Value| found.outside_users(*at).is_empty() || counted.carried(found).contains(at);
-    let has_memory = analysis.scopes.values().any(|scope| *scope == Some(index));
-    if band.has_loops(analysis)
-        || analysis.verdict(index).is_ok()
-        || has_memory
-        || !instructions.iter().all(is_handed_on)
-    {
+/// The loops inside a band that have none inside them, and that a thread can step through itself.
+pub fn innermost_loops<'a>(
+    analysis: &'a Analysis,
+    outer: &'a Band,
+) -> impl Iterator<Item = Band> + 'a {
+    let of_loop = |index: usize| {
+        let found = &analysis.tree.loops[index];
+        let carried = found.counted.as_ref()?.carried(found);
+        let band = Band { loops: vec![index], order: vec![0], parallel: Parallel::default() };
+        let is_handed_on = |at: &Value| found.outside_users(*at).is_empty() || carried.contains(at);
+        let suits = index != outer.innermost()
+            && analysis.tree.encloses(outer.innermost(), index)
+            && !band.has_loops(analysis)
+            && analysis.scopes.values().all(|scope| *scope != Some(index))
+            && analysis.tree.instructions(index).iter().all(is_handed_on);
+        suits.then_some(band)
+    };
+    (0..analysis.tree.loops.len()).filter_map(of_loop)
+}
+
+/// Where a load finds its value, if not just in memory at its own turn.
+enum Source {
+    /// No earlier iteration writes its element, unless this stride is zero.
+    Untouched(Option<Polynomial>),
+    Store(Value),
+}
+
+fn source(analysis: &Analysis, band: &Band, load: &Access) -> Option<Source> {
+    let index = band.loops[0];
+    let is_rival = |it: &&Access| it.writes && it.base == load.base;
+    let store = match analysis.accesses_in(index).filter(is_rival).collect::<Vec<_>>()[..] {
+        [] => return Some(Source::Untouched(None)),
+        [store] if store.instruction.is_plain_access() => store,
+        _ => return None,
+    };
+    let (stride, ty) = (load.offset.split(index as Symbol)?.0, load.instruction.ty());
+    let order = analysis.tree.instructions(index);
+    let rank = |access: &Access| order.iter().position(|at| *at == access.instruction);
+    let is_regular = load.is_exact
+        && store.is_exact
+        && store.instruction.operand(0).ty() == ty
+        && !analysis.is_irregular(&load.offset, Some(index))
+        && analysis.symbols.values_in(&stride).count() == stride.symbols().count()
+        && stride.terms().all(|(_, times)| times % ty.size() as i64 == 0)
+        && rank(load) < rank(store);
+    let ahead = &load.offset - &store.offset;
+    match ahead {
+        _ if !is_regular => None,
+        _ if ahead == Polynomial::default() || ahead == stride => {
+            Some(Source::Untouched(Some(stride)))
+        }
+        _ => (ahead == -&stride && band.always_run(analysis).contains(&store.instruction.block()))
+            .then_some(Source::Store(store.instruction)),
+    }
+}
+
+fn of_loop(analysis: &Analysis, outer: &Band, band: Band, unaliased: &[Value]) -> Option<Batch> {
+    let index = band.loops[0];
+    if analysis.verdict(index).is_ok() || unaliased.is_empty() {
         return None;
     }
     let [along, across] =
@@ -44,25 +89,33 @@ fn of_loop(
     let is_new = |access: &&Access| {
         let load = access.instruction;
         load.is_load()
-            && !load.may_write()
-            && read_only(access.base)
+            && load.is_plain_access()
+            && (access.base.is_alloca()
+                || (unaliased.contains(&access.base) && across.contains(&load)))
             && always.contains(&load.block())
             && along.contains(&load)
-            && across.contains(&load)
             && band.follows_from_indices(analysis, load.operand(0))
     };
-    let loads: Vec<_> =
-        analysis.accesses_in(index).filter(is_new).map(|it| it.instruction).collect();
+    let (mut loads, mut strides, mut handed_on) = (Vec::new(), Vec::new(), Vec::new());
+    for access in analysis.accesses_in(index).filter(is_new) {
+        match source(analysis, &band, access) {
+            Some(Source::Untouched(stride)) => {
+                loads.push(access.instruction);
+                strides.extend(stride);
+            }
+            Some(Source::Store(store)) => handed_on.push((access.instruction, store)),
+            None => {}
+        }
+    }
     let bytes: u64 = loads.iter().map(|load| load.ty().size()).sum();
-    let most = MOST_BYTES.checked_div(bytes)?.min((MOST_INSTRUCTIONS / instructions.len()) as u64);
+    let copies = MOST_INSTRUCTIONS / analysis.tree.instructions(index).len();
+    let most = MOST_BYTES.checked_div(bytes)?.min(copies as u64);
     let size = 1 << most.min(LARGEST).checked_ilog2().filter(|it| *it > 0)?;
-    Some(Batch { band, loads, size })
+    Some(Batch { band, loads, size, strides, handed_on })
 }
 
-pub fn find(analysis: &Analysis, band: &Band, read_only: impl Fn(Value) -> bool) -> Vec<Batch> {
-    let is_inner = |index: &usize| {
-        analysis.tree.encloses(band.innermost(), *index) && *index != band.innermost()
-    };
-    let inner = (0..analysis.tree.loops.len()).filter(is_inner);
-    inner.filter_map(|index| of_loop(analysis, band, index, &read_only)).collect()
+/// `unaliased` are the pointers that alone reach their memory.
+pub fn find(analysis: &Analysis, band: &Band, unaliased: &[Value]) -> Vec<Batch> {
+    let inner = innermost_loops(analysis, band);
+    inner.filter_map(|inner| of_loop(analysis, band, inner, unaliased)).collect()
 }

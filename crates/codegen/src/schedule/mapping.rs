@@ -2,7 +2,7 @@
 
 use super::band::{Band, stride_cost};
 use super::jam::{self, Jam};
-use super::{Structs, TALLY_BYTES, Wide, linear};
+use super::{Slide, Structs, TALLY_BYTES, Wide, linear};
 use gangway_llvm::Value;
 use gangway_middle::analysis::{Analysis, Node};
 use gangway_middle::hint::Hint;
@@ -16,6 +16,7 @@ pub const TILE_ROWS: u32 = 8;
 /// The side of a block whose columns are teams.
 pub const COLUMNS: u32 = 16;
 pub const STRUCTS_BLOCK: u32 = 128;
+pub const WINDOWS_BLOCK: u32 = 64;
 /// More than a thread can have.
 const MOST_REGISTERS: u32 = 512;
 const LARGE_TALLY_BYTES: u64 = 40 << 10;
@@ -40,6 +41,8 @@ pub enum Mapping {
     Wide(Rc<Wide>),
     /// As `Flat`, but each warp moves these arrays through shared memory.
     Structs(Vec<Structs>),
+    /// As `Flat`, but in these inner loops each warp moves its rows through shared memory.
+    Windows(Rc<[Slide]>),
 }
 
 impl Mapping {
@@ -64,6 +67,13 @@ impl Mapping {
             Suits { least_length: Some(STRUCTS_BLOCK.into()), ..Suits::default() },
             Self::Structs(arrays),
         )
+    }
+
+    /// `has_teams` says whether few rows could be split among threads instead.
+    pub(super) fn windows(slides: Vec<Slide>, has_teams: bool) -> (Suits, Self) {
+        let least_rows = has_teams.then_some(BUSY_THREADS / 16);
+        let suits = Suits { least_length: Some(WARP.into()), least_rows, ..Suits::default() };
+        (suits, Self::Windows(slides.into()))
     }
 
     pub(super) fn with_larger_tallies(&self, band: &Band) -> Option<(Suits, Self)> {
@@ -92,7 +102,9 @@ impl Mapping {
         match self {
             Self::Flat(jam) | Self::Tallying(jam) | Self::Teams { jam, .. } => jam.clone(),
             Self::Wide(wide) => wide.jam.clone(),
-            Self::Columns | Self::Transposing(_) | Self::Structs(_) => Jam::default(),
+            Self::Columns | Self::Transposing(_) | Self::Structs(_) | Self::Windows(_) => {
+                Jam::default()
+            }
         }
     }
 
@@ -103,7 +115,7 @@ impl Mapping {
             || band.loops.len() > 1 && band.reduces() && jam::size(analysis, band) < 40;
         match self {
             Self::Wide(wide) if wide.loads_first => Some(128),
-            Self::Teams { width: ..WARP, .. } => Some(MOST_REGISTERS),
+            Self::Teams { width: ..WARP, .. } | Self::Windows(_) => Some(MOST_REGISTERS),
             Self::Flat(jam) if jam.lanes() > 1 && !jam.has_loops && reduces_stencil() => Some(64),
             _ => None,
         }
@@ -128,6 +140,9 @@ impl Mapping {
         match self {
             Self::Transposing(loads) => loads.contains(&access),
             Self::Structs(arrays) => arrays.iter().any(|it| it.accesses.contains_key(&access)),
+            Self::Windows(slides) => {
+                slides.iter().flat_map(|it| &it.windows).any(|it| it.accesses.contains_key(&access))
+            }
             _ => false,
         }
     }

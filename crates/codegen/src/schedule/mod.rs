@@ -11,16 +11,20 @@ mod structs;
 mod sums;
 mod transposed;
 mod wide;
+mod windows;
 
 pub use ahead::Ahead;
 pub use band::{Band, Finder, following, following_index, weight};
 pub use batches::Batch;
 pub use jam::Jam;
-pub use mapping::{COLUMNS, Mapping, STRUCTS_BLOCK, Suits, TILE, TILE_ROWS, WARP, is_straight};
+pub use mapping::{
+    COLUMNS, Mapping, STRUCTS_BLOCK, Suits, TILE, TILE_ROWS, WARP, WINDOWS_BLOCK, is_straight,
+};
 pub use product::Product;
 pub use structs::Structs;
 pub use sums::{TALLY_BYTES, Tally};
 pub use wide::{Chunk, Stream, Wide};
+pub use windows::{Slide, Window};
 
 use band::stride_cost;
 use gangway_llvm::{Opcode, Value};
@@ -158,7 +162,7 @@ impl Schedule {
             band.order[1..].sort_by_key(|other| other != position);
         }
         let (colliding, batches) =
-            (colliding(analysis, &band), batches::find(analysis, &band, read_only));
+            (colliding(analysis, &band), batches::find(analysis, &band, &unaliased));
         let (mappings, cpu_jam) = match staged {
             Some((_, loads)) => (
                 vec![(Suits::default(), Mapping::Transposing(loads))],
@@ -174,7 +178,11 @@ impl Schedule {
                     .last()
                     .filter(|_| !tallies.is_empty())
                     .and_then(|(_, last)| last.with_larger_tallies(&band));
-                let special = tallying.into_iter().chain(wide.or(structs.map(Mapping::structs)));
+                let windows = Some(windows::find(analysis, &band, &unaliased))
+                    .filter(|all| !all.is_empty())
+                    .map(|all| Mapping::windows(all, !inner.is_empty()));
+                let special =
+                    tallying.into_iter().chain(wide.or(structs.map(Mapping::structs)).or(windows));
                 (special.chain(usual).collect(), jam::for_cpu(analysis, &band))
             }
         };

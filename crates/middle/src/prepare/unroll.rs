@@ -11,7 +11,17 @@ use gangway_directives::unit::Order;
 use gangway_llvm::{Function, Module, Value};
 
 const MOST_ITERATIONS: i64 = 12;
-const MOST_INSTRUCTIONS: usize = 700;
+/// For a loop over a local array or a table, such as a lattice's 27 directions.
+const MOST_ENTRIES: i64 = 32;
+const MOST_INSTRUCTIONS: usize = 2400;
+
+/// Whether an instruction picks an element of a local array or of a table of constants.
+fn picks_entry(at: Value) -> bool {
+    let mut sources =
+        std::iter::successors(Some(at), |at| at.is_offset().then(|| at.operand(0))).skip(1);
+    sources.any(|source| source.is_alloca() || source.is_global_variable())
+        && !at.operands()[1..].iter().all(|index| index.is_constant())
+}
 
 fn is_short(tree: &LoopTree, index: usize) -> bool {
     let found = &tree.loops[index];
@@ -35,7 +45,8 @@ fn is_short(tree: &LoopTree, index: usize) -> bool {
         .instructions()
         .into_iter()
         .any(|at| matches!(Hint::of(at), Some(Hint::ArrayReduction(_))));
-    (1..=MOST_ITERATIONS).contains(&trip)
+    let has_entries = instructions.iter().any(|at| picks_entry(*at));
+    (1..=if has_entries { MOST_ENTRIES } else { MOST_ITERATIONS }).contains(&trip)
         && found.parent.is_some()
         && found.children().next().is_none()
         && is_spare

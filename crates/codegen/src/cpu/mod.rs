@@ -1,5 +1,8 @@
 //! Kernels for CPU threads. Each gang takes a contiguous share of a band, and LLVM vectorises it.
 
+mod libm;
+
+use crate::Options;
 use crate::emit::accumulate::{load_state, state_at, store_state};
 use crate::emit::private;
 use crate::emit::product::FromProduct;
@@ -19,10 +22,12 @@ fn is_arithmetic_bound(analysis: &Analysis, schedule: &Schedule) -> bool {
         .instructions(root)
         .into_iter()
         .filter(|at| at.ty().is_float() && !at.is_load() && !at.is_phi());
+    let operations: usize =
+        operations.map(|at| if libm::has_vector_forms(at) { 20 } else { 1 }).sum();
     let accesses = analysis.accesses_in(root).count();
     let vectorises = accesses == 0 || !schedule.unaliased.is_empty();
     // A lockstep tile is slow to compile, and already keeps the narrower units busy.
-    vectorises && !schedule.cpu_jam.has_loops && operations.count() > 2 * accesses
+    vectorises && !schedule.cpu_jam.has_loops && operations > 2 * accesses
 }
 
 /// The entries for each instruction set that gains from one; see [`gangway_abi::Kernel::cpu`].
@@ -34,18 +39,26 @@ pub fn entries(
     segment: &Segment,
     schedule: Option<&Schedule>,
     is_tuned: bool,
-    lines: bool,
+    options: &Options,
 ) -> Vec<Function> {
+    let lines = options.debug_info;
     let plain = schedule.map(|schedule| Schedule { cpu_jam: Jam::default(), ..schedule.clone() });
     let (baseline, slots) = kernel(module, name, analysis, segment, plain.as_ref(), lines);
     let mut forms = vec![(baseline, "x86-64")];
     if is_tuned && (segment.root.is_some() || segment.is_whole_region) {
         let (tuned, _) = kernel(module, name, analysis, segment, schedule, lines);
         forms.push((tuned, "x86-64-v3"));
+        let offer = |form, bits| {
+            if options.fast_math {
+                libm::offer_vector_forms(module, form, bits);
+            }
+        };
+        offer(tuned, 256);
         if schedule.is_some_and(|schedule| is_arithmetic_bound(analysis, schedule)) {
             let widest = tuned.duplicate();
             widest.set_property("prefer-vector-width", "512");
             widest.set_property("min-legal-vector-width", "512");
+            offer(widest, 512);
             forms.push((widest, "x86-64-v4"));
         }
     }
