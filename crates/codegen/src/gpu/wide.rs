@@ -125,7 +125,7 @@ fn run_thread(
         let point = Point { real: real.repeat(wide.rows() as usize), ..step.point.clone() };
         Tiler { rules: step, ..*tiler }.together(&point, &wide.jam, &[Value::i64(1); 2], state)
     };
-    let Some(((swept, _), end)) = wide.sweep.zip(end) else {
+    let Some(((swept, 2..), end)) = wide.sweep.zip(end) else {
         return run(&step_at(point.clone()), state);
     };
     let first = step_at(point.clone());

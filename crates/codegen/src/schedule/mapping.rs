@@ -114,7 +114,7 @@ impl Mapping {
         let reduces_stencil =
             || band.loops.len() > 1 && band.reduces() && jam::size(analysis, band) < 40;
         match self {
-            Self::Wide(wide) if wide.loads_first => Some(128),
+            Self::Wide(wide) if wide.loads_first || wide.is_large_filter => Some(128),
             Self::Teams { width: ..WARP, .. } | Self::Windows(_) => Some(MOST_REGISTERS),
             Self::Flat(jam) if jam.lanes() > 1 && !jam.has_loops && reduces_stencil() => Some(64),
             _ => None,

@@ -8,9 +8,10 @@ use gangway_llvm::Value;
 use gangway_middle::analysis::{Access, Analysis, Polynomial, Symbol};
 use indexmap::IndexMap;
 
-const LARGEST_BYTES: i64 = 128;
+const LARGEST_BYTES: i64 = 256;
+const MOST_WORDS: i64 = 32;
 /// Of shared memory, for each thread.
-const MOST_BYTES: i64 = 192;
+const MOST_BYTES: i64 = 320;
 
 #[derive(Debug, Clone)]
 pub struct Structs {
@@ -73,7 +74,7 @@ fn of_array(analysis: &Analysis, band: &Band, all: &[&Access]) -> Option<Structs
         (bytes.end <= low && bytes.start >= high - stride)
             || (bytes.start >= high && bytes.end <= low + stride)
     };
-    if high - low > stride || !others.iter().all(is_beside) {
+    if high - low > stride || stride / word_bytes > MOST_WORDS || !others.iter().all(is_beside) {
         return None;
     }
     let mut structs = Structs {

@@ -23,6 +23,10 @@ const ROOMY_REGISTERS: std::ops::RangeInclusive<usize> = 64..=108;
 /// In fewer than three dimensions, fewer loads of 8 bytes are served as well one by one.
 const LEAST_DOUBLE_LOADS: usize = 12;
 
+/// A filter with this many taps is bound by its loads from the cache, which more rows share.
+const LEAST_FILTER_TAPS: usize = 36;
+const MOST_FILTER_TERMS: usize = 2400;
+
 /// Aligned bytes, at `offset` from `base` when the counters are those of a thread's first iteration.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Chunk {
@@ -71,6 +75,9 @@ pub struct Wide {
     pub kept: Vec<(Chunk, Chunk)>,
     /// Whether a step starts with all its loads, in registers that two blocks have room for.
     pub loads_first: bool,
+    /// Whether it has so many taps that a step cannot hold them all. It adds each to its sums as
+    /// it arrives.
+    pub is_large_filter: bool,
     /// Addresses, or with no base strides, that the host must find to be multiples of a size.
     pub multiples: IndexSet<(Option<Value>, Polynomial, i64)>,
 }
@@ -249,6 +256,7 @@ pub fn find(
             readers: IndexMap::new(),
             kept: Vec::new(),
             loads_first: false,
+            is_large_filter: false,
             multiples: multiples.clone(),
         };
         wide.find_readers();
@@ -266,7 +274,16 @@ pub fn find(
             swept.map(|position| (position, if wide.kept.is_empty() { 1 } else { length / rows }));
         let is_small = rows == 1
             || (wide.readers.len() - wide.kept.len() <= MOST_FRESH && registers <= MOST_REGISTERS);
-        (is_small && size * wide.jam.lanes() <= MOST_INSTRUCTIONS).then_some(wide)
+        wide.is_large_filter = !is_small
+            && streams.len() >= LEAST_FILTER_TAPS
+            && size <= 8 * streams.len()
+            && streams.len() * wide.jam.lanes() <= MOST_FILTER_TERMS;
+        if wide.is_large_filter {
+            wide.kept.clear();
+            wide.sweep = swept.map(|position| (position, 1));
+        }
+        (wide.is_large_filter || (is_small && size * wide.jam.lanes() <= MOST_INSTRUCTIONS))
+            .then_some(wide)
     };
     // In three dimensions, a block's rows share their loads through the cache.
     let rows: &[u32] = if band.loops.len() == 2 { &[4, 2, 1] } else { &[1] };

@@ -4,16 +4,19 @@
 //! vectorise and to run in lockstep.
 
 use super::simplify;
-use crate::analysis::LoopTree;
+use crate::analysis::{LoopTree, has_no_effect};
 use crate::hint::{self, Hint};
 use gangway_directives::diagnostic::Location;
 use gangway_directives::unit::Order;
 use gangway_llvm::{Function, Module, Value};
 
 const MOST_ITERATIONS: i64 = 12;
+const MOST_INSTRUCTIONS: usize = 700;
 /// For a loop over a local array or a table, such as a lattice's 27 directions.
 const MOST_ENTRIES: i64 = 32;
-const MOST_INSTRUCTIONS: usize = 2400;
+/// For a loop that neither branches nor stores, such as one over a filter's taps.
+const MOST_TAPS: i64 = 17;
+const MOST_GAINFUL_INSTRUCTIONS: usize = 3600;
 
 /// Whether an instruction picks an element of a local array or of a table of constants.
 fn picks_entry(at: Value) -> bool {
@@ -45,13 +48,20 @@ fn is_short(tree: &LoopTree, index: usize) -> bool {
         .instructions()
         .into_iter()
         .any(|at| matches!(Hint::of(at), Some(Hint::ArrayReduction(_))));
-    let has_entries = instructions.iter().any(|at| picks_entry(*at));
-    (1..=if has_entries { MOST_ENTRIES } else { MOST_ITERATIONS }).contains(&trip)
+    let only_reads = |at: &Value| !at.may_write() || has_no_effect(*at) || hint::is_hint(*at);
+    let (most_iterations, most_instructions) = if instructions.iter().any(|at| picks_entry(*at)) {
+        (MOST_ENTRIES, MOST_GAINFUL_INSTRUCTIONS)
+    } else if found.blocks.len() == 2 && instructions.iter().all(only_reads) {
+        (MOST_TAPS, MOST_GAINFUL_INSTRUCTIONS)
+    } else {
+        (MOST_ITERATIONS, MOST_INSTRUCTIONS)
+    };
+    (1..=most_iterations).contains(&trip)
         && found.parent.is_some()
         && found.children().next().is_none()
         && is_spare
         && !reduces_array
-        && instructions.len() * trip as usize <= MOST_INSTRUCTIONS
+        && instructions.len() * trip as usize <= most_instructions
         && !instructions.iter().any(|at| at.is_alloca())
 }
 
