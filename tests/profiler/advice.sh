@@ -29,6 +29,34 @@ holds profile.json <<'END'
 assert not it['advice'] and max(each['uploads'] for each in it['variables']) == 1
 END
 
+# Where no clause gives a pointer's length, the loops do.
+cat >lengths.cpp <<'END'
+struct Body { float mass, speed; };
+struct Swarm {
+  int age = 0, count = 3000;
+  Body *bodies = new Body[count]();
+  void push() {
+#pragma acc parallel loop
+    for (int i = 0; i < count; i++) bodies[i].speed += bodies[i].mass;
+  }
+};
+static void blur(int rows, int columns, const float *from, float *to, const float *weight) {
+#pragma acc parallel loop collapse(2)
+  for (int i = 1; i < rows - 1; i++)
+    for (int j = 1; j < columns - 1; j++)
+      to[i * columns + j] = from[(i - 1) * columns + j] + weight[j + 1] * from[(i + 1) * columns + j];
+}
+int main() {
+  static float from[90 * 80], to[90 * 80], weight[80];
+  Swarm swarm;
+  for (int step = 0; step < 5; step++) blur(90, 80, from, to, weight);
+  for (int step = 0; step < 9; step++) swarm.push();
+}
+END
+profiled lengths.cpp -acc
+has messages 'data copy\(to\[0:rows \* columns\]\) copyin\(from\[0:rows \* columns\], weight\[0:columns\]\)'
+has messages 'data copy\(.*bodies\[0:count\]\)'
+
 cat >jacobi.f90 <<'END'
 program jacobi
   real :: a(90, 90) = 1, b(90, 90) = 0
@@ -108,7 +136,7 @@ int main(int, char **argv) {
 #pragma acc parallel loop
     for (int i = 0; i < N; i++)
 #pragma acc loop seq
-      for (int j = 1; j < 40; j++) tall[i][j] += tall[i][j - 1]; // strided
+      for (int j = 1; j < 40; j += argc) tall[i][j] += tall[i][j - 1]; // strided
     CASE("spaced")
 #pragma acc parallel loop
     for (int i = 0; i < N; i++) bodies[i].mass *= 2; // spaced

@@ -1,6 +1,7 @@
 //! What the compiler has said of a kernel.
 
 use serde::Deserialize;
+use std::collections::BTreeMap;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
@@ -14,6 +15,8 @@ pub struct Facts {
     pub is_cuda: bool,
     /// The arrays that it reaches through pointers, whose clauses need a section.
     pub pointers: Vec<String>,
+    /// The length of the section that it needs of each, where the compiler can spell that.
+    pub lengths: BTreeMap<String, String>,
     /// The arrays that it writes and does not read.
     pub fills: Vec<String>,
     pub notes: Vec<Note>,

@@ -4,6 +4,7 @@
 pub mod copies;
 pub mod costs;
 pub mod cuda;
+mod lengths;
 
 use crate::schedule::{Band, Mapping, Schedule, following, following_index, weight};
 use crate::segment::Segment;
@@ -172,8 +173,12 @@ pub fn of(
     let inputs =
         analysis.accesses.all.iter().filter(|it| segment.instructions.contains(&it.instruction));
     let inputs: IndexSet<_> = inputs.map(|access| access.base).collect();
-    let pointers = inputs.iter().filter_map(|it| analysis.inputs.of(*it));
-    let pointers = pointers.filter(|it| it.is_translated() && !it.is_variable());
+    let is_pointer = |it: &Value| {
+        analysis.inputs.of(*it).is_some_and(|it| it.is_translated() && !it.is_variable())
+    };
+    let pointers: Vec<_> = inputs.iter().copied().filter(is_pointer).collect();
+    let lengths = lengths::of(module, analysis, &pointers);
+    let pointers = pointers.iter().filter_map(|it| analysis.inputs.of(*it));
     let fills = inputs.iter().filter(|it| unused(analysis, **it) == NOT_READ);
     let fills = fills.filter_map(|it| analysis.inputs.of(*it));
     let facts = json!({
@@ -183,6 +188,7 @@ pub fn of(
         "is_parallel": plan.is_some(),
         "is_openmp": gangway_middle::openmp::is_target(analysis.function),
         "pointers": pointers.map(|it| &it.about.name).collect::<Vec<_>>(),
+        "lengths": lengths,
         "fills": fills.map(|it| &it.about.name).collect::<Vec<_>>(),
         "notes": notes,
     });

@@ -11,7 +11,7 @@ const LEAST_BYTES: u64 = 256;
 const LEAST_REPEATS: u64 = 3;
 /// An update or a routine's copy is there on purpose, so it must cost this much to be mentioned.
 const LEAST_DELIBERATE_SHARE: f64 = 0.25;
-/// Stands for a length that no clause gives.
+/// Stands for a length that neither a clause nor the compiler gives.
 const LENGTH: &str = "LENGTH";
 
 impl Transfer {
@@ -57,6 +57,22 @@ pub fn advise(profile: &Profile) -> Vec<Advice> {
     loops.iter().map(|group| repeated_in_loop(profile, group)).chain(single).collect()
 }
 
+/// What the regions that copy an array need of it. One that leaves out no edge knows best.
+fn length<'a>(profile: &'a Profile, name: &str, group: &[&Transfer]) -> Option<&'a str> {
+    let own = group.iter().filter(|it| it.base_name() == name).map(|transfer| {
+        // A kernel's line is that of its loop, which may follow the directive's.
+        let later = profile.regions.iter().filter(|it| {
+            it.place.file == transfer.place.file && it.place.line >= transfer.place.line
+        });
+        let known = later.filter_map(|it| Some((it.place.line, it.facts.as_ref()?)));
+        let (_, facts) =
+            known.filter(|it| it.1.pointers.iter().any(|it| it == name)).min_by_key(|it| it.0)?;
+        Some((transfer.bytes / transfer.count.max(1), facts.lengths.get(name)?))
+    });
+    let all = own.collect::<Option<Vec<_>>>()?.into_iter();
+    Some(all.max_by_key(|(bytes, length)| (!length.contains('-'), *bytes))?.1)
+}
+
 /// The array as a clause must name it.
 fn operand(profile: &Profile, dialect: Dialect, name: &str, group: &[&Transfer]) -> String {
     let spellings = group.iter().filter(|it| it.base_name() == name);
@@ -65,7 +81,9 @@ fn operand(profile: &Profile, dialect: Dialect, name: &str, group: &[&Transfer])
     let is_pointer = kernels.any(|it| it.facts.iter().any(|it| it.pointers.contains(&name.into())));
     match written.filter(|it| it.variable != name) {
         Some(transfer) => transfer.variable.clone(),
-        None if is_pointer && !dialect.is_fortran => format!("{name}[0:{LENGTH}]"),
+        None if is_pointer && !dialect.is_fortran => {
+            format!("{name}[0:{}]", length(profile, name, group).unwrap_or(LENGTH))
+        }
         None => name.to_owned(),
     }
 }
@@ -161,6 +179,10 @@ fn unused(profile: &Profile, transfer: &Transfer) -> Option<Advice> {
             let start = dialect.either("delete(", "map(release: ");
             ("Use this clause:".to_owned(), Some(format!("{start}{operand})")))
         }
+        _ if clause.contains(LENGTH) => (
+            format!("Use this clause, with the length of the first dimension{condition}:"),
+            Some(clause),
+        ),
         _ => (format!("Use this clause{condition}:"), Some(clause)),
     };
     Some(Advice {
