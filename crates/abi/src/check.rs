@@ -32,7 +32,7 @@ pub struct Probe {
     pub event: u32,
     /// The runtime's own; zero at first.
     pub state: [AtomicU32; 3],
-    /// A start and a length, both zero at first. An access that starts there needs no call.
+    /// A start and a length, as a rule zero at first. An access that starts there needs no call.
     pub window: [AtomicUsize; 2],
 }
 
@@ -62,6 +62,10 @@ pub mod probe_flags {
     pub const OPENMP: u32 = 1 << 11;
     /// Advice is spelt for CUDA.
     pub const CUDA: u32 = 1 << 12;
+    /// The address is an offset into a thread's own array, and the window holds those within it.
+    pub const OWN_ARRAY: u32 = 1 << 13;
+    /// Of a dependence: the construct at the probe's line waits for it, and not the host.
+    pub const DEFERRED: u32 = 1 << 14;
 }
 
 #[repr(u32)]
@@ -86,7 +90,8 @@ pub enum Event {
     Free = 8,
     /// The function `value`, which may have no probes, is about to get `address`.
     Escape = 9,
-    /// A routine of the runtime's is about to be called, for the variable that the probe names.
+    /// A routine of the runtime's is about to get `address`, which the probe names, as its argument
+    /// number `value`. Every call has this event for number zero.
     Call = 10,
     /// A library reads the elements of the Fortran descriptor at `address`.
     ReadArray = 11,
@@ -106,14 +111,58 @@ pub enum Event {
     Variable = 18,
     /// OpenMP may wait here for the constructs that have `nowait`.
     Join = 19,
+    /// OpenMP waits here for the `value` dependences at `address`.
+    Depend = 20,
+    /// The construct at the probe's line, which has those dependences, has queued all its work.
+    Defer = 21,
+    /// The `value` bytes at `address` have just come from the heap.
+    Allocate = 22,
+    /// As `Allocate`, for the elements of the Fortran descriptor at `address`.
+    AllocateArray = 23,
+    /// The `value` bytes at `address` are an array variable, until they are freed.
+    Declare = 24,
+    /// A library reads the `value` bytes at `address`; with all ones, a string or one element.
+    Show = 25,
+    /// CUDA's routine that the probe names has returned the code `value`, for `address` bytes.
+    Answer = 26,
+    /// A kernel gives `value` to its own copy of the scalar that the probe names.
+    Change = 27,
+    /// That kernel has ended, and the scalar at `address` has kept its old value.
+    Discard = 28,
 }
 
 impl Event {
     pub fn from_code(code: u32) -> Option<Self> {
         use Event::*;
-        const ALL: [Event; 19] = [
-            Kernel, Enter, Iterate, Leave, Reduce, Local, Renew, Free, Escape, Call, ReadArray,
-            WriteArray, RenewArray, Barrier, Fence, Return, Shared, Variable, Join,
+        const ALL: [Event; 28] = [
+            Kernel,
+            Enter,
+            Iterate,
+            Leave,
+            Reduce,
+            Local,
+            Renew,
+            Free,
+            Escape,
+            Call,
+            ReadArray,
+            WriteArray,
+            RenewArray,
+            Barrier,
+            Fence,
+            Return,
+            Shared,
+            Variable,
+            Join,
+            Depend,
+            Defer,
+            Allocate,
+            AllocateArray,
+            Declare,
+            Show,
+            Answer,
+            Change,
+            Discard,
         ];
         ALL.get((code as usize).wrapping_sub(1)).copied()
     }

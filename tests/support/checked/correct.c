@@ -98,7 +98,21 @@ static void pointer_is_attached_by_hand(double *a) {
   CHECK(rows[1].values == a);
 }
 
+static void split(double x, double *whole, double *rest) { *whole = (int)x, *rest = x - *whole; }
+
+static void each_trial_starts_afresh(double *a) {
+  double whole, rest, *from_one = a - 1;
+#pragma acc data copy(from_one[1:N])
+  for (int trial = 0; trial < 2; trial++) {
+#pragma acc update device(a[0:N])
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) split(a[i] + 1.5, &whole, &rest), a[i] = whole + rest;
+  }
+  CHECK_EQUAL(a[1], 2.5);
+}
+
 int main(void) {
+  each_trial_starts_afresh(ramp(N));
   pointer_is_attached_by_hand(ramp(N));
   host_gets_new_values();
   iterations_keep_apart(ramp(N));

@@ -53,9 +53,45 @@ __global__ void copy(float *to, const float *from) {
   to[threadIdx.x] = from[threadIdx.x]; // finds: reads 'from[0]' while stream 1 may still be writing it
 }
 
+// The second round overwrites what slower threads of the first still read.
+__global__ void rounds(float *a) {
+  __shared__ float row[64];
+  for (int round = 0; round < 2; round++) {
+    row[threadIdx.x] = round; // finds: race: this thread writes 'row[32]', which another thread of its block reads
+    __syncthreads();
+    a[threadIdx.x] = row[63 - threadIdx.x]; // finds: race: this thread reads 'row[31]'
+  }
+}
+
+__global__ void own_array(float *a, int *unset, int last) {
+  float own[4] = {};
+  own[last] = 1; // finds: writes 'own[4]', which is out of bounds
+  a[threadIdx.x] = own[threadIdx.x % 4];
+  atomicAdd(&unset[1], 1); // finds: reads 'unset[1]' before anything has written it
+}
+
+__global__ void ones(float *a) { a[threadIdx.x] = 1; }
+
+static void calls() {
+  float host[n], half[n / 2], *device;
+  cudaMalloc(&device, sizeof host);
+  ones<<<1, 2048>>>(device); // finds: this launch fails
+  ones<<<1, n / 2>>>(device);
+  cudaMemcpy(host, device, sizeof host, cudaMemcpyHostToDevice); // finds: 'host' is in the host's memory, and 'device'
+  cudaMemcpy(half, device, sizeof host, cudaMemcpyDeviceToHost); // finds: 'half', which is out of bounds
+  cudaMemcpy(host, device, sizeof host, cudaMemcpyDeviceToHost);
+  sink = host[n / 2 - 1];
+  sink = host[n / 2]; // finds: 'host[64]', which was copied back though nothing
+  cudaMemset(device, 0, sizeof host + 1); // finds: sets 'device', which is out of bounds
+  cudaFree(device);
+  cudaFree(device); // finds: frees 'device' after it was freed
+}
+
 int main() {
   float *a, *b, *short_one, *managed, *pinned, *own = new float[n];
-  int *bins;
+  int *bins, *unset;
+  calls();
+  cudaMalloc(&unset, 2 * sizeof(int));
   cudaMalloc(&a, n * sizeof(float));
   cudaMalloc(&b, n * sizeof(float)); // noted: 'b' is allocated
   cudaMalloc(&short_one, 50 * sizeof(float));
@@ -65,6 +101,8 @@ int main() {
   reverse<<<1, 64>>>(a); // noted: the kernel is launched here
   overrun_shared<<<1, 32, 16 * sizeof(float)>>>(a);
   some_wait<<<1, 64>>>(a);
+  rounds<<<1, 64>>>(a);
+  own_array<<<1, 32>>>(a, unset, 4);
   count<<<2, 32>>>(bins);
   unguarded<<<1, 64>>>(short_one);
   cudaFree(short_one); // noted: it is freed

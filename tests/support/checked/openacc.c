@@ -62,6 +62,16 @@ static void change_is_overwritten(double *a) {
   sink = a[3]; // finds: 'a[3]', whose new value an older one
 }
 
+static void update_is_too_wide(double *a) {
+#pragma acc data copy(a[0:N])
+  for (int step = 0; step < 2; step++) {
+#pragma acc parallel loop
+    for (int i = 1; i < N; i++) a[i] += 1; // finds: 'a[1]', whose new value an older one from the host
+    a[0] = step + 1;
+#pragma acc update device(a[0:N]) // noted: was copied over it
+  }
+}
+
 static void unset(double *a, double *b) {
 #pragma acc parallel loop copyout(a[0:N]) // noted: 'a[0:N]' is mapped
   for (int i = 0; i < N; i++) a[i] += 1; // finds: reads 'a[0]' before anything has written it
@@ -161,6 +171,7 @@ int main(void) {
   library_changes_host(ramp(N), ramp(N));
   change_is_dropped(ramp(N), ramp(N));
   change_is_overwritten(ramp(N));
+  update_is_too_wide(ramp(N));
   unset(ramp(N), ramp(N));
   outside(ramp(N), ramp(N));
   unmapped(ramp(N));

@@ -12,7 +12,7 @@ module mistakes
   real(8), allocatable :: field(:, :)
 contains
   subroutine old_values(a)
-    real(8) :: a(-5:, :)
+    real(8) :: a(-5:, :), fixed(9, 3)
     type(particle) :: swarm(n)
     integer :: i, j
     character(4000) :: line
@@ -35,6 +35,11 @@ contains
       a(i, 1) = a(i, 1) + swarm(i + 6)%position(0) ! finds: device reads 'swarm(8)%position(0)'
     end do
     !$acc end data
+    fixed = 1
+    !$acc kernels copyin(fixed)
+    fixed(5, 2) = 2
+    !$acc end kernels
+    sink = sum(2 * fixed(3:8, 2)) ! finds: host reads 'fixed(5,2)'
   end subroutine
 
   subroutine memory(m, a, b)

@@ -1,5 +1,8 @@
-// As openacc.c, for C++ and OpenMP.
-#include <omp.h>
+// As openacc.c, for what is C++'s or OpenMP's own.
+#include <algorithm>
+#include <complex>
+#include <cstdio>
+#include <sstream>
 #include <vector>
 
 static const int n = 100;
@@ -7,12 +10,15 @@ static volatile double sink;
 
 struct Field {
   std::vector<double> cells = std::vector<double>(n, 1.0);
-  double *data = cells.data();
 
   void double_on_device() {
-    double *own = data;
+    double *own = cells.data();
 #pragma omp target teams distribute parallel for map(to: own[0:n]) // noted: 'own[0:n]' is mapped
     for (int i = 0; i < n; i++) own[i] *= 2;
+  }
+
+  void add_up() {
+    for (double cell : cells) sink = sink + cell; // finds: host reads 'cells', which only the device
   }
 };
 
@@ -20,7 +26,8 @@ static void old_values() {
   Field field, other;
   field.double_on_device();
   sink = field.cells[12]; // finds: host reads 'field.cells[12]', which only the device
-  double *a = other.data, sum = 0;
+  field.add_up();
+  double *a = other.cells.data(), sum = 0;
 #pragma omp target data map(to: a[0:n])
   {
     other.cells[5] = 3; // noted: the host wrote it
@@ -29,50 +36,42 @@ static void old_values() {
   }
 }
 
-static void memory(double *a) {
-#pragma omp target teams distribute parallel for map(from: a[0:n])
-  for (int i = 0; i < n; i++) a[i] *= 2; // finds: reads 'a[0]' before anything has written it
-#pragma omp target teams distribute parallel for map(from: a[0:n / 2])
-  for (int i = 0; i < n; i++) a[i] = 0; // finds: writes 'a[50]', which is out of bounds
-  auto *raw = static_cast<int *>(omp_target_alloc(n * sizeof(int), 0));
-  omp_target_free(raw, 0); // noted: it is freed
-#pragma omp target teams distribute parallel for is_device_ptr(raw)
-  for (int i = 0; i < n; i++) raw[i] = i; // finds: writes 'raw[0]' after it was freed
+static void libraries_read_old_values() {
+  char word[] = "old";
+  std::complex<double> roots[4];
+#pragma omp target teams distribute parallel for map(to: word, roots)
+  for (int i = 1; i < 3; i++) word[i] = 'x', roots[i] = i;
+  std::printf("%d %p\n", 1, word);
+  std::printf("%*d%% %s\n", 2, 1, word); // finds: host reads 'word', which only the device
+  std::ostringstream() << roots[2]; // finds: host reads 'roots
 }
 
-static void missing_waits(double *a, double *b) {
-#pragma omp target teams distribute parallel for map(tofrom: a[0:n]) nowait // noted: the copy is queued
-  for (int i = 0; i < n; i++) a[i] = 5;
-  sink = a[2]; // finds: host reads 'a[2]' while a construct with 'nowait'
-#pragma omp taskwait
-  sink = a[3];
-#pragma omp target data map(tofrom: a[0:n], b[0:n])
-  {
-#pragma omp target teams distribute parallel for nowait
-    for (int i = 0; i < n; i++) a[i] = 6;
-#pragma omp target teams distribute parallel for nowait
-    for (int i = 0; i < n; i++) b[i] = a[i]; // finds: reads 'a[0]' while a construct with 'nowait'
-#pragma omp taskwait
-  }
+static void scalar_stays_on_the_device() {
+  int last = 0, same = 7;
+#pragma omp target // noted: is 'firstprivate'
+  for (int i = 0; i < n; i++) last = i, same = 7; // noted: the device wrote it
+  sink = same;
+  sink = last; // finds: host reads 'last', which only the device
 }
 
-static void races(double *a, double *b) {
-  double sum = 0, temporary;
-  int bins[4] = {};
-#pragma omp target teams distribute parallel for map(tofrom: sum, a[0:n], b[0:n])
+static void races(double *a) {
+  double most = 0, sum = 0, temporary;
+#pragma omp target teams distribute parallel for map(tofrom: most, a[0:n])
   for (int i = 0; i < n; i++) {
-    sum += i; // finds: race: this iteration reads 'sum'
+    most = std::max(most, a[i] + i); // finds: race: this iteration reads 'most'
     temporary = i * 0.5; // finds: race: this iteration writes 'temporary'
-    b[i] = temporary;
-    bins[i % 4] += 1; // finds: race: this iteration reads 'bins[0]'
-    if (i > 0) a[i] = a[i - 1] + 1; // finds: race: this iteration reads 'a[1]', which another writes
+    a[i] = temporary;
+  }
+#pragma omp target teams distribute reduction(+: sum)
+  for (int i = 0; i < n; i++) {
+#pragma omp parallel for
+    for (int j = 0; j < n; j++) sum += j; // finds: race: this iteration reads 'sum'
   }
 }
 
 int main() {
-  Field fields[5];
   old_values();
-  memory(fields[0].data);
-  missing_waits(fields[1].data, fields[2].data);
-  races(fields[3].data, fields[4].data);
+  libraries_read_old_values();
+  scalar_stays_on_the_device();
+  races(Field().cells.data());
 }

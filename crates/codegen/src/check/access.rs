@@ -2,10 +2,8 @@
 
 use super::note::{Kind, Note};
 use super::probe::{self, Probe};
-use gangway_abi::check::Event;
 use gangway_abi::check::probe_flags::*;
-use gangway_llvm::{Builder, Function, Module, Opcode, Type, Value};
-use std::collections::HashSet;
+use gangway_llvm::{AtomicOp, Builder, Module, Opcode, Type, Value};
 
 pub struct Access {
     pub address: Value,
@@ -54,60 +52,6 @@ pub fn base_of(mut address: Value) -> Value {
     address
 }
 
-/// The local variables of a function whose addresses other code can learn.
-pub struct Locals(Vec<Value>, HashSet<Value>);
-
-fn escapes(address: Value) -> bool {
-    address.users().into_iter().any(|user| match user {
-        _ if user.is_offset() => escapes(user),
-        _ if user.is_store() => user.operand(0) == address,
-        _ => !user.is_load() && !user.callee().is_some_and(|callee| callee.is_intrinsic()),
-    })
-}
-
-/// Whether it is a list that the compiler made for the runtime.
-fn is_runtimes(local: Value) -> bool {
-    local.name().is_empty()
-        && local.variable().is_none()
-        && local.users().iter().any(|user| user.callee_name().starts_with("__gangway_"))
-}
-
-impl Locals {
-    pub fn of(function: Function) -> Self {
-        let mut all = function.instructions();
-        all.retain(|at| at.is_alloca() && !is_runtimes(*at) && escapes(*at));
-        Self(all.clone(), all.into_iter().collect())
-    }
-
-    /// Whether no directive can have named the object at `base`.
-    pub fn hides(&self, base: Value) -> bool {
-        base.is_alloca() && !self.1.contains(&base)
-    }
-
-    /// What the checker knows of a variable must not pass to the next one at its address.
-    pub fn renew_at_exits(&self, module: &Module, function: Function) {
-        let renew = |place: Value, local: Value| {
-            let b = Builder::before(module, place);
-            let count = b.resize(local.operand(0), Type::i64(), false);
-            let bytes = b.mul(count, Value::i64(local.allocated_type().size() as i64));
-            Probe::default().event(&b, Event::Renew, local, bytes);
-        };
-        let ends = function.blocks().into_iter().map(|block| block.terminator());
-        let exits: Vec<_> =
-            ends.filter(|end| end.is(Opcode::LLVMRet) || end.is(Opcode::LLVMResume)).collect();
-        for local in self.0.iter().copied() {
-            let is_end = |user: &Value| user.callee_name().starts_with("llvm.lifetime.end");
-            let scope_ends: Vec<_> = local.users().into_iter().filter(is_end).collect();
-            if local.block() != function.entry() {
-                renew(local.next().expect("it is no terminator"), local);
-            } else {
-                let places = if scope_ends.is_empty() { &exits } else { &scope_ends };
-                places.iter().for_each(|place| renew(*place, local));
-            }
-        }
-    }
-}
-
 /// A bit field is stored by loading its word, and keeping the other bits.
 fn is_partly_used(load: Value) -> bool {
     let masks = |user: &Value| user.is(Opcode::LLVMAnd) && user.operand(1).is_constant();
@@ -127,7 +71,9 @@ fn flags(instruction: Value, later: &[Value]) -> u32 {
             .take_while(|next| next.block() == instruction.block())
             .take(64)
             .any(writes_back);
-    let is_rewrite = is_atomic && !instruction.is_load() && !instruction.is_store();
+    let is_swap = instruction.is(Opcode::LLVMAtomicRMW)
+        && instruction.atomic_operation() == AtomicOp::LLVMAtomicRMWBinOpXchg;
+    let is_rewrite = is_atomic && !instruction.is_load() && !instruction.is_store() && !is_swap;
     [
         (ATOMIC, is_atomic),
         (UPDATES, updates || is_rewrite),
@@ -144,7 +90,40 @@ pub struct Rules<'a> {
     pub hides: &'a dyn Fn(Value) -> bool,
     /// Whether an instruction's probe gets [`NEAR_WRITE`].
     pub is_near_write: &'a dyn Fn(Value) -> bool,
-    pub is_volatile_atomic: bool,
+    /// Threads then exchange values through volatile memory, and have arrays that are not watched.
+    pub is_cuda: bool,
+}
+
+/// The size of the thread's own array, if an instruction reaches it by a subscript that varies.
+fn own_array_bytes(module: &Module, instruction: Value, access: &Access) -> Option<u64> {
+    let (base, mut step) = (base_of(access.address), access.address);
+    let is_fixed = |step: Value| step.offset_terms(module).is_some_and(|it| it.0.is_empty());
+    while step.is_offset() && is_fixed(step) {
+        step = step.operand(0);
+    }
+    let is_plain = instruction.is_load() || instruction.is_store();
+    (is_plain && base.is_alloca() && step.is_offset() && base.ty() == access.address.ty())
+        .then(|| Some(base.allocated_type().size() * base.operand(0).as_int()? as u64))?
+        .filter(|bytes| *bytes >= access.bytes)
+}
+
+/// Reports an access outside an array of `bytes`, and turns it to the first element.
+fn guard(
+    b: &Builder,
+    instruction: Value,
+    access: &Access,
+    bytes: u64,
+    mut probe: Probe,
+    subscripts: &[Value],
+) {
+    let (base, within) = (base_of(access.address), bytes - access.bytes + 1);
+    let offset = b.sub(b.to_word(access.address), b.to_word(base));
+    probe.flags = OWN_ARRAY;
+    let probe = probe.define_with_window(b.module, None, within);
+    let fixed = [probe, b.word_as(offset, Type::pointer()), Value::i64(0)];
+    probe::access(b, access.writes, fixed, subscripts);
+    let is_within = b.below(offset, Value::i64(within as i64));
+    instruction.set_operand(access.writes.into(), b.select(is_within, access.address, base));
 }
 
 pub fn add_probes(module: &Module, instructions: &[Value], rules: &Rules) {
@@ -154,14 +133,18 @@ pub fn add_probes(module: &Module, instructions: &[Value], rules: &Rules) {
         if instruction.is_terminator() {
             notes.clear();
         }
-        let is_name = |note: &Note| matches!(note.kind, Kind::Read | Kind::Write);
+        let is_name = |note: &Note| {
+            matches!(note.kind, Kind::Read | Kind::Write) && !probe::is_in_library(instruction)
+        };
         notes.extend(Note::of(instruction).filter(is_name).map(|note| (instruction, note)));
         let all = accesses(instruction);
         for access in &all {
             let base = base_of(access.address);
             let is_constant = base.is_global_variable() && base.is_read_only();
-
-            if is_constant || hides(base) || (access.bytes == 0 && access.length.is_none()) {
+            let own_bytes =
+                rules.is_cuda.then(|| own_array_bytes(module, instruction, access)).flatten();
+            let is_hidden = is_constant || (hides(base) && own_bytes.is_none());
+            if is_hidden || (access.bytes == 0 && access.length.is_none()) {
                 continue;
             }
             let mut probe = Probe { bytes: access.bytes, ..Probe::at(instruction) };
@@ -171,20 +154,24 @@ pub fn add_probes(module: &Module, instructions: &[Value], rules: &Rules) {
                 (instruction.is_atomic() || (note.kind == Kind::Write) == access.writes)
                     && (note.number as u64 == access.bytes || is_part || instruction.is_atomic())
                     && probe::location_of(*call).line == probe.location.line
-                    && !probe::is_in_library(*call)
             };
             let note = notes.iter().rev().take(all.len()).find(fits).map(|(_, note)| note);
             let variable = access.address.variable().map(|variable| variable.name);
             let variable = variable.filter(|_| !probe::is_in_library(instruction));
             probe.name = note.map(|note| note.text.as_str()).or(variable.as_deref());
+            let b = Builder::before(module, instruction);
+            let subscripts = note.map_or(&[][..], |note| &note.values);
+            if let Some(bytes) = own_bytes {
+                guard(&b, instruction, access, bytes, probe, subscripts);
+                continue;
+            }
             probe.flags = flags(instruction, &instructions[position..]);
             probe.flags |= if is_near_write(instruction) { NEAR_WRITE } else { 0 };
 
             let is_volatile =
                 (instruction.is_load() || instruction.is_store()) && instruction.is_volatile();
-            probe.flags |= if is_volatile && rules.is_volatile_atomic { ATOMIC } else { 0 };
+            probe.flags |= if is_volatile && rules.is_cuda { ATOMIC } else { 0 };
 
-            let b = Builder::before(module, instruction);
             let stored = instruction.is_store().then(|| instruction.operand(0)).filter(|value| {
                 (value.ty().is_int() || value.ty().is_float() || value.ty().is_pointer())
                     && value.ty().size() <= 8
@@ -195,7 +182,6 @@ pub fn add_probes(module: &Module, instructions: &[Value], rules: &Rules) {
                 (_, Some(value)) => b.to_word(b.freeze(value)),
                 _ => Value::i64(0),
             };
-            let subscripts = note.map_or(&[][..], |note| &note.values);
             let address = match access.address.ty() == Type::pointer() {
                 true => access.address,
                 false => b.cast(Opcode::LLVMAddrSpaceCast, access.address, Type::pointer()),

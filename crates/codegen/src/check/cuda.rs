@@ -89,11 +89,10 @@ fn add_probes(module: &Module, function: Function) {
         |at: Value| access::accesses(at).into_iter().map(|it| (base_of(it.address), it.writes));
     let written: HashSet<_> =
         instructions.iter().flat_map(|at| bases(*at)).filter(|it| it.1).map(|it| it.0).collect();
-    // Threads exchange values through volatile memory, as if it were atomic.
     let rules = access::Rules {
         hides: &|base| base.is_alloca(),
         is_near_write: &|at| bases(at).any(|(base, _)| written.contains(&base)),
-        is_volatile_atomic: true,
+        is_cuda: true,
     };
     access::add_probes(module, &instructions, &rules);
     library::add_probes(module, &instructions);
@@ -125,5 +124,5 @@ pub fn instrument(module: &Module, kernels: &[Function]) {
         let probe = Probe { location: Location::default(), flags: CUDA, ..Probe::default() };
         probe.signal(&Builder::before(module, kernel.entry().start()), Event::Kernel);
     }
-    probe::finish(module);
+    probe::finish(module, false);
 }

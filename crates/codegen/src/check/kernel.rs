@@ -126,7 +126,7 @@ fn probe_accesses(module: &Module, analysis: &Analysis) {
     let rules = access::Rules {
         hides: &|base| is_result(analysis, base),
         is_near_write: &|instruction| near.contains(&instruction),
-        is_volatile_atomic: false,
+        is_cuda: false,
     };
     access::add_probes(module, &analysis.function.instructions(), &rules);
 }
@@ -169,6 +169,15 @@ fn probe_loops(module: &Module, analysis: &Analysis, instructions: &[Value]) {
 fn probe_scalars(module: &Module, analysis: &Analysis, instructions: &[Value]) {
     let notes: Vec<_> = instructions.iter().filter_map(|at| Some((*at, Note::of(*at)?))).collect();
     let (null, bytes) = (Value::null(), Value::i64(STAND_IN_BYTES));
+    for (call, note) in notes.iter().filter(|(_, note)| note.kind == Kind::Change) {
+        let (b, probe) = (Builder::before(module, *call), Probe::at(*call));
+        Probe { name: Some(&note.text), ..probe }.event(
+            &b,
+            Event::Change,
+            null,
+            b.freeze(note.values[0]),
+        );
+    }
     let mut stand_ins = IndexMap::new();
     for (call, note) in notes.iter().filter(|(_, note)| note.kind == Kind::Fresh) {
         let (probe, _) = *stand_ins.entry(note.number).or_insert_with(|| {

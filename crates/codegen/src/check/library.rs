@@ -3,13 +3,12 @@
 use super::access::{accesses, base_of};
 use super::note::{Kind, Note};
 use super::probe::{self, Probe};
-use gangway_abi::check::{Event, NOWAIT_QUEUES};
-use gangway_abi::entry;
+use gangway_abi::check::Event;
 use gangway_llvm::{Builder, Module, Type, Value};
 use gangway_middle::library::is_pure;
 
 /// These write none of the program's memory, or none that a directive could name.
-const HARMLESS: [&str; 14] = [
+const HARMLESS: [&str; 15] = [
     "__cuda",
     "vprintf",
     "__gangway",
@@ -24,9 +23,14 @@ const HARMLESS: [&str; 14] = [
     "puts",
     "fputs",
     "strlen",
+    "fwrite",
 ];
 const REDUCTIONS: [&str; 8] =
     ["Sum", "Product", "Maxval", "Minval", "Norm2", "Count", "All", "Any"];
+
+/// CUDA's routines that fail only by the program's mistake, and those whose third argument is a size.
+const REFUSING: [&str; 4] = ["cudaMemcpy", "cudaMemset", "cudaFree", "cudaLaunchKernel"];
+const SIZED: [&str; 4] = ["cudaMemcpy", "cudaMemcpyAsync", "cudaMemset", "cudaMemsetAsync"];
 
 /// Whether the runtime provides it, and names its first variable in messages.
 pub fn is_runtimes(name: &str) -> bool {
@@ -61,6 +65,41 @@ pub fn described_arrays(name: &str) -> &'static [(usize, Event)] {
     }
 }
 
+/// The arguments that `%s` takes in a format, which is argument `format`.
+fn strings_of(arguments: &[Value], format: usize) -> Vec<usize> {
+    let text = arguments.get(format).and_then(|it| it.as_text()).unwrap_or_default();
+    let (mut next, mut strings) = (format, Vec::new());
+    for rest in text.replace("%%", "").split('%').skip(1) {
+        let end = rest.find(|c: char| c.is_ascii_alphabetic() && !"hlLjzt".contains(c));
+        let (options, kind) = rest.split_at(end.unwrap_or(0));
+        next += 1 + options.matches('*').count();
+        strings.extend((kind.starts_with('s') && options.is_empty()).then_some(next));
+    }
+    strings
+}
+
+/// The arguments whose targets a function reads, each with those whose product is their least size.
+pub fn shown(name: &str, arguments: &[Value]) -> Vec<(usize, &'static [usize])> {
+    let strings = |format| strings_of(arguments, format).into_iter().map(|it| (it, &[][..]));
+    let routine = name.to_ascii_lowercase();
+    match routine.trim_end_matches('_') {
+        "printf" => strings(0).collect(),
+        "fprintf" => strings(1).collect(),
+        "puts" | "fputs" | "strlen" => vec![(0, &[])],
+        "qsort" | "fwrite" => vec![(0, &[1, 2])],
+        "write" => vec![(1, &[2])],
+        "mpi_send" | "mpi_isend" | "mpi_ssend" | "mpi_issend" | "mpi_bsend" | "mpi_sendrecv"
+        | "mpi_gather" | "mpi_gatherv" | "mpi_allgather" | "mpi_allgatherv" | "mpi_alltoall" => {
+            vec![(0, &[1])]
+        }
+        "mpi_reduce" | "mpi_allreduce" | "mpi_iallreduce" => vec![(0, &[2])],
+        // The C++ library's `operator<<`, and `ostream::write`.
+        _ if name.starts_with("_ZStls") => vec![(1, &[])],
+        _ if name.starts_with("_ZNSo5write") => vec![(1, &[2])],
+        _ => Vec::new(),
+    }
+}
+
 /// The arguments whose product is the size of the memory that a function returns.
 fn allocated(name: &str) -> &'static [usize] {
     match name {
@@ -78,44 +117,21 @@ fn frees(name: &str) -> bool {
 
 fn product(b: &Builder, arguments: &[Value], factors: &[usize]) -> Option<Value> {
     factors.iter().try_fold(Value::i64(1), |all, index| {
-        let factor = arguments.get(*index).filter(|it| it.ty().is_int())?;
-        Some(b.mul(all, b.resize(*factor, Type::i64(), false)))
+        let factor = match *arguments.get(*index)? {
+            // Fortran passes MPI its counts by reference.
+            count if count.ty().is_pointer() && super::is_fortran(b.module) => {
+                b.load(Type::i32(), count)
+            }
+            count => Some(count).filter(|it| it.ty().is_int())?,
+        };
+        Some(b.mul(all, b.resize(factor, Type::i64(), false)))
     })
 }
 
 /// Where a call's result is first known.
-fn after(call: Value) -> Option<Value> {
+pub fn after(call: Value) -> Option<Value> {
     let next = || call.block().successors().first().copied();
     call.next().or_else(|| next().filter(|it| it.predecessors().len() == 1).map(|it| it.start()))
-}
-
-/// Whether a call of `libomp`'s may wait for tasks, or order a new one after them.
-fn may_join(name: &str) -> bool {
-    let words = [
-        "wait",
-        "barrier",
-        "taskgroup",
-        "taskloop",
-        "fork",
-        "deps",
-        "serialized",
-        "reduce",
-        "copyprivate",
-    ];
-    (name.starts_with("__kmpc_") && words.iter().any(|word| name.contains(word)))
-        || (name.starts_with("omp_target_") && name.ends_with("_async"))
-}
-
-/// Gives a construct with `nowait` a queue, where it would have had a task.
-fn end_at_once(module: &Module, call: Value) -> Option<()> {
-    let begin = Some(call.operand(0)).filter(|it| it.callee_name() == entry::BEGIN)?;
-    let line = begin.operand(0).initializer()?.operand(2).as_int()?;
-    begin.set_operand(2, Value::i64(NOWAIT_QUEUES + line));
-    let b = Builder::before(module, call);
-    b.call_named(entry::END, Type::void(), &[begin]);
-
-    call.erase();
-    Some(())
 }
 
 fn add_probe(module: &Module, call: Value, notes: &[Note]) -> Option<()> {
@@ -127,29 +143,47 @@ fn add_probe(module: &Module, call: Value, notes: &[Note]) -> Option<()> {
         name: note.map(|index| notes[index].text.as_str()),
         ..Probe::at(call)
     };
-    if name == "__gangway_end_later" {
-        return end_at_once(module, call);
-    }
-    if may_join(&name) {
-        Probe::default().signal(&b, Event::Join);
-        Probe::default().signal(&Builder::before(module, after(call)?), Event::Join);
+    let note_of = |index: usize| notes.iter().position(|note| note.number == index as i64);
+    let later = || after(call).map(|place| Builder::before(module, place));
+    if REFUSING.iter().any(|start| name.starts_with(start)) && call.ty().is_int() {
+        let is_sized = SIZED.contains(&name.as_str());
+        let bytes = product(&b, &arguments, &[2]).filter(|_| is_sized).unwrap_or(zero);
+        if let Some(b) = later() {
+            let (bytes, code) = (b.word_as(bytes, Type::pointer()), b.to_word(call));
+            Probe { name: Some(&name), ..Probe::default() }.event(&b, Event::Answer, bytes, code);
+        }
     }
     if is_runtimes(&name) {
-        named((!notes.is_empty()).then_some(0)).signal(&b, Event::Call);
+        let first = pointer(0).unwrap_or(Value::null());
+        named(note_of(0).or((!notes.is_empty()).then_some(0))).event(&b, Event::Call, first, zero);
+        let source = if name.starts_with("cudaMemcpy2D") { 2 } else { 1 };
+        let address = pointer(source).filter(|_| name.contains("emcpy"))?;
+        named(note_of(source)).event(&b, Event::Call, address, Value::i64(1));
         return None;
     }
     for (index, event) in described_arrays(&name) {
-        let note = notes.iter().position(|note| note.number == *index as i64);
-        named(note).event(&b, *event, pointer(*index)?, zero);
+        named(note_of(*index)).event(&b, *event, pointer(*index)?, zero);
+    }
+    if name.starts_with("_FortranAAllocatableAllocate") || name == "_FortranAPointerAllocate" {
+        named(None).event(&later()?, Event::AllocateArray, pointer(0)?, zero);
+    }
+    let is_own_name = super::is_fortran(module) && !name.starts_with("mpi_");
+    for (index, factors) in shown(&name, &arguments).into_iter().filter(|_| !is_own_name) {
+        let bytes = if factors.is_empty() {
+            Some(Value::i64(-1))
+        } else {
+            product(&b, &arguments, factors)
+        };
+        if let Some((address, bytes)) = pointer(index).zip(bytes) {
+            named(note_of(index)).event(&b, Event::Show, address, bytes);
+        }
     }
     if frees(&name) {
-        Probe::default().event(&b, Event::Free, pointer(0)?, zero);
+        named(None).event(&b, Event::Free, pointer(0)?, zero);
     }
     if !allocated(&name).is_empty() && call.ty() == Type::pointer() {
         let bytes = product(&b, &arguments, allocated(&name))?;
-        Probe::default().event(&Builder::before(module, after(call)?), Event::Renew, call, bytes);
-    } else if name == "fwrite" {
-        named(None).access(&b, false, [pointer(0)?, product(&b, &arguments, &[1, 2])?], &[]);
+        named(None).event(&later()?, Event::Allocate, call, bytes);
     } else if !frees(&name)
         && described_arrays(&name).is_empty()
         && !is_pure(&name)

@@ -1,7 +1,7 @@
 //! Notes where each independent loop starts, iterates and ends. Runs on lowered, unoptimised IR.
 
 use super::note::{Kind, Note};
-use super::{definitions, is_wanted, scalars};
+use super::{definitions, discarded, is_wanted, scalars};
 use gangway_abi::check::probe_flags::*;
 use gangway_directives::unit::{Levels, Order, Unit};
 use gangway_llvm::{Block, Builder, Dominators, Function, Module};
@@ -61,6 +61,7 @@ pub fn mark_loops(module: &Module, unit: &Unit) {
             continue;
         }
         scalars::mark(module, function, region, unit, &all);
+        region.inspect(|region| discarded::mark(module, region, unit));
         for (index, found) in all.iter().enumerate() {
             let (location, header) = (&found.hint.location, found.blocks[0]);
             let owns = owns_locals(found, &all, is_target(function), region.is_some());

@@ -8,14 +8,18 @@
 //! The last three do nothing to a module that has not had the first.
 
 mod access;
+mod callees;
 pub mod cuda;
+mod discarded;
 mod kernel;
 mod library;
 mod loops;
 mod names;
 mod note;
+mod objects;
 mod probe;
 mod scalars;
+mod tasks;
 
 pub use kernel::segments;
 pub use loops::mark_loops;
@@ -67,7 +71,7 @@ pub fn instrument(module: &Module) {
     module.run_passes("function(sroa),cgscc(inline,function(sroa,instsimplify)),globaldce");
     definitions(module).into_iter().for_each(|function| add_probes(module, function));
 
-    probe::finish(module);
+    probe::finish(module, true);
     announce(module);
 }
 
@@ -77,19 +81,21 @@ fn add_probes(module: &Module, function: Function) {
     }
     function.remove_property(WANTED);
     let instructions = function.instructions();
-    let locals = access::Locals::of(function);
+    let locals = objects::Locals::of(function);
     let rules = access::Rules {
         hides: &|base| locals.hides(base),
         is_near_write: &|_| false,
-        is_volatile_atomic: false,
+        is_cuda: false,
     };
     access::add_probes(module, &instructions, &rules);
     library::add_probes(module, &instructions);
-    locals.renew_at_exits(module, function);
+    discarded::add_probes(module, &instructions);
+    tasks::add_probes(module, &instructions);
+    locals.announce(module, function);
     function.instructions().into_iter().filter(|at| note::is_note(*at)).for_each(Value::erase);
 }
 
-/// Switches the checker on, and tells it which functions it can see into.
+/// Switches the checker on, and tells it of the arrays and which functions it can see into.
 fn announce(module: &Module) {
     let is_exported = |function: &Function| !function.is_local() && !function.is_only_a_copy();
     let exported: Vec<_> =
@@ -99,6 +105,7 @@ fn announce(module: &Module) {
     let start = module.add_function("gangway.check.start", ty, Linkage::Internal);
     let b = Builder::at_end(module, start.append_block("entry"));
     b.call_named(START, Type::void(), &[list, Value::i64(exported.len() as i64)]);
+    objects::announce_globals(&b);
     b.finish();
     module.add_constructor(start, START_PRIORITY);
 }

@@ -26,6 +26,10 @@ pub enum Kind {
     Set,
     /// A CUDA thread leaves its kernel by a `return` statement.
     Return,
+    /// The scalar that `text` names gets `values`, in a copy that the host will not see.
+    Change,
+    /// A region has ended. `text` is such a scalar's name and the region's file, `values` its address.
+    Discard,
 }
 
 #[derive(Debug, Clone)]
@@ -73,8 +77,10 @@ impl Note {
         let values = arguments.split_off(FIXED_ARGUMENTS);
         let fixed = |index: usize| arguments[index].as_int();
         Some(Self {
-            kind: [Read, Write, Argument, Enter, Iterate, Leave, Fresh, Get, Set, Return]
-                [fixed(0)? as usize],
+            kind: [
+                Read, Write, Argument, Enter, Iterate, Leave, Fresh, Get, Set, Return, Change,
+                Discard,
+            ][fixed(0)? as usize],
             number: fixed(1)?,
             flags: fixed(2)? as u32,
             position: [fixed(3)? as u32, fixed(4)? as u32],

@@ -44,13 +44,18 @@ impl Probe<'_> {
     }
 
     pub fn define(&self, module: &Module, event: Option<Event>) -> Value {
+        self.define_with_window(module, event, 0)
+    }
+
+    /// Addresses below `quiet` need no call.
+    pub fn define_with_window(&self, module: &Module, event: Option<Event>, quiet: u64) -> Value {
         let numbers = [self.bytes as u32, self.flags, event.map_or(0, |it| it as u32), 0, 0, 0];
         let name = self.name.filter(|name| !name.is_empty());
         let record = Value::record(&[
             records::site(module, &self.location, ""),
             name.map_or(Value::null(), |name| module.string(name)),
             Type::i32().constant_array(&numbers.map(|number| Value::i32(number.into()))),
-            Type::i64().array(2).zero(),
+            Type::i64().constant_array(&[0, quiet as i64].map(Value::i64)),
         ]);
         assert_eq!(record.ty().size() as usize, size_of::<check::Probe>());
         module.define_global("gangway.probe", record)
@@ -100,9 +105,10 @@ pub fn is_in(function: Function) -> bool {
 }
 
 /// Whether an address lies outside a probe's window.
-fn is_watched(b: &Builder, probe: Value, address: Value) -> Value {
+fn is_watched(b: &Builder, probe: Value, address: Value, has_threads: bool) -> Value {
     let [start, length] = [0, 8].map(|part| {
-        b.load(Type::i64(), b.field(probe, offset_of!(check::Probe, window) + part)).relaxed()
+        let load = b.load(Type::i64(), b.field(probe, offset_of!(check::Probe, window) + part));
+        if has_threads { load.relaxed() } else { load }
     });
     b.not(b.below(b.sub(b.resize(address, Type::i64(), false), start), length))
 }
@@ -117,7 +123,9 @@ fn gather_locals(function: Function) {
     }
 }
 
-pub fn finish(module: &Module) {
+/// `has_threads` says that several of the host's may run the code. In CUDA's, an atomic load would
+/// pass for a wait, at which the emulator switches threads.
+pub fn finish(module: &Module, has_threads: bool) {
     super::definitions(module).into_iter().for_each(gather_locals);
     let mut lists = HashMap::new();
     for pending in module.functions().into_iter().filter(|it| it.name().starts_with(PENDING)) {
@@ -133,7 +141,7 @@ pub fn finish(module: &Module) {
             }
             arguments.push(list);
             records::insert_before(module, call, |b| {
-                b.when(is_watched(b, arguments[0], arguments[1]), || {
+                b.when(is_watched(b, arguments[0], arguments[1], has_threads), || {
                     for (index, subscript) in subscripts.iter().enumerate() {
                         b.store(*subscript, b.field(list, 8 * index));
                     }

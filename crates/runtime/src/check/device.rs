@@ -7,7 +7,6 @@ use super::transfer::{is_seen, transferring};
 use super::{Checker, REQUEST, checker};
 use crate::devices::backend::{Backend, Marker, Native, Patch, Space};
 use crate::devices::cpu::running::{self, Region};
-
 use crate::devices::cuda::Cuda;
 use crate::devices::emulator::Emulator;
 use crate::devices::geometry::{Card, Geometry, Occupancy};
@@ -54,10 +53,6 @@ impl Checker {
         self.host.flights.retain(|flight| {
             !ended.iter().any(|(lane, stamp)| flight.lane == *lane && flight.stamp <= *stamp)
         });
-    }
-
-    pub(super) fn join_tasks(&mut self) {
-        self.finish(&self.order.awaited(|lane| is_nowait(lane.queue)));
     }
 }
 

@@ -197,6 +197,7 @@ impl Checker {
                 let finding = match (self.race(probe, block, bytes.start, other), cell.state) {
                     (Some(conflict), _) => Finding::Race { conflict, other, has_written: true },
                     (_, State::Lost) => Finding::Lost(other),
+                    (_, State::Reverted) => cell.undone(),
                     (_, State::HostNewer | State::Crossed) if block.differs(&bytes) => {
                         Finding::DeviceOutdated(other)
                     }
@@ -214,6 +215,14 @@ impl Checker {
     pub(super) fn device_writes(&mut self, access: Access) {
         let Some((number, offsets)) = self.locate(&access, true) else { return };
         let touch = self.touch(access.probe);
+        let block = &self.memory.blocks[number];
+        let is_bad = |(_, cell): (_, shadow::Cell)| {
+            !cell.state.is_good_on_device() || cell.written.stamp < block.born
+        };
+        // An atomic update has no probe for its read.
+        if access.probe.has(UPDATES) && block.shadow.view(offsets.clone()).any(is_bad) {
+            self.judge_read(access, number, offsets.clone());
+        }
         let (block, order) = (&mut self.memory.blocks[number], &self.order);
         if !std::mem::replace(&mut block.is_written, true) {
             self.launch.changed.push(number);

@@ -2,11 +2,15 @@
 //! kernel, and otherwise for the host.
 #![allow(unsafe_code)]
 
+use super::finding::{Finding, Subject};
 use super::kernel::Access;
 use super::quiet;
-use super::{CALL, Checker, IS_ON, REQUEST, Request, checker, report, system};
+use super::{Checker, IS_ON, calls, checker, report, system};
+use crate::devices::cuda::Error;
 use crate::error::Place;
 use crate::host::{Buffer, Text};
+use crate::queue::Queue;
+use gangway_abi::check::probe_flags::{DEFERRED, OWN_ARRAY};
 use gangway_abi::check::{self, Event};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
@@ -66,6 +70,16 @@ impl Probe {
         self.0.bytes == 0
     }
 
+    /// The size of the array that an [`OWN_ARRAY`] probe guards.
+    pub fn array_bytes(self) -> usize {
+        self.0.window[1].load(Ordering::Relaxed) + self.bytes() - 1
+    }
+
+    /// The queue of the construct with `nowait` at its line.
+    fn queue(self) -> Queue {
+        Queue::numbered(check::NOWAIT_QUEUES as usize + self.0.site.line as usize)
+    }
+
     /// Lets accesses within a range go unreported. Returns whether this opens its window.
     pub fn open(self, range: Range<usize>) -> bool {
         let [start, length] = &self.0.window;
@@ -82,8 +96,8 @@ impl Probe {
         self.0.window[1].store(0, Ordering::Relaxed);
     }
 
-    /// Whether it stands for each element of a Fortran array in turn.
-    pub fn is_array(self) -> bool {
+    /// Whether it stands for a library's accesses, each to one element.
+    pub fn is_event(self) -> bool {
         self.0.event != 0
     }
 
@@ -146,6 +160,11 @@ fn access(probe: Probe, address: usize, value: u64, subscripts: usize, writes: b
     let bytes = if probe.is_range() { value as usize } else { probe.bytes() };
     let access = Access { probe, address, bytes, value, subscripts };
     match running() {
+        Some(checker) if probe.has(OWN_ARRAY) => {
+            let subject = Subject::of(access, writes, true);
+            checker.report(subject, 0, Finding::OutsideOwn(probe.array_bytes()))
+        }
+        None if probe.has(OWN_ARRAY) => {}
         Some(checker) if writes => checker.device_writes(access),
         Some(checker) => checker.device_reads(access),
         None if quiet::holds(probe, address, bytes, writes) => {}
@@ -175,17 +194,23 @@ fn other_event(running: Option<&mut Checker>, probe: Probe, address: usize, valu
     }
     match event {
         Local => return host_local(probe, value),
-        Call => {
-            CALL.set(Request { place: probe.place(), name: probe.name() });
-            REQUEST.set(CALL.get());
-        }
+        Call => calls::pass(probe, address, value),
+        Answer if value != 0 => checker().refused(probe, address, Error(value as i32)),
+        Allocate if address != 0 => checker().host_allocates(probe, address, value),
+        Declare => checker().host.objects.add(probe, address..address + value, false),
+        Show if value > 0 => checker().show(probe, address, value),
+        Discard => checker().discard(probe, address),
+        Depend => checker().await_tasks(probe.has(DEFERRED).then(|| probe.queue()), address, value),
+        Defer => checker().add_task(probe.queue(), address, value),
         Renew if !quiet::holds(probe, address, value, true) => {
             checker().renew(probe, address, value)
         }
         Join => checker().join_tasks(),
-        Free => checker().host_frees(probe, address),
+        Free => checker().host_frees(probe, address, value),
         Escape if !quiet::holds(probe, address, 1, true) => checker().escape(probe, address, value),
-        ReadArray | WriteArray | RenewArray => checker().library_uses(event, probe, address),
+        ReadArray | WriteArray | RenewArray | AllocateArray => {
+            checker().library_uses(event, probe, address)
+        }
         _ => {}
     }
     0

@@ -3,9 +3,11 @@
 use super::entry::Probe;
 use super::host_access::Flight;
 use super::kernel::Access;
+use super::objects::Object;
 use super::order::Conflict;
 use super::shadow::Touch;
-use super::{REQUEST, Request};
+use super::{Request, calls};
+use crate::devices::cuda::Error;
 use crate::error::Place;
 use crate::host::{self, Text};
 
@@ -20,11 +22,27 @@ pub enum Finding {
         write: Touch,
         copy: Touch,
     },
+    /// A read of what that upload put over the device's change.
+    Undone {
+        write: Touch,
+        copy: Touch,
+    },
     Unset,
     /// The host reads what that copy brought back unset.
     Garbage(Touch),
     /// Out of a block's bounds, or in a freed one.
     Outside,
+    /// Out of the bounds of a CUDA thread's array of this size.
+    OutsideOwn(usize),
+    OutsideHost(Object),
+    /// A copy reaches memory that the host freed there.
+    HostFreed(Place),
+    /// With the name of each pointer that it got, and whether that is the device's.
+    Refused {
+        routine: Text,
+        error: Error,
+        sides: Vec<(Text, bool)>,
+    },
     HostMemory,
     DeviceMemory,
     InFlight(Flight),
@@ -74,7 +92,7 @@ impl Subject {
 
     /// What the present directive or routine does with device memory.
     pub fn routine(address: usize, bytes: usize, verb: &'static str) -> Self {
-        let request = REQUEST.get();
+        let request = calls::request_for(address);
         Self {
             probe: None,
             request,
@@ -109,7 +127,7 @@ impl Subject {
         let text = pieces.enumerate().fold(first, |text, (index, piece)| {
             format!("{text}{}{piece}", host::read(self.subscripts + 8 * index, 8) as i64)
         });
-        match probe.is_range() && !probe.is_array() && self.address > self.first {
+        match probe.is_range() && !probe.is_event() && self.address > self.first {
             true => format!("'{text}', {} bytes into what this copies", self.address - self.first),
             false => format!("'{text}'"),
         }

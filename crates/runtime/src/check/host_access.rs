@@ -4,11 +4,11 @@ use super::entry::Probe;
 use super::finding::{Finding, Subject};
 use super::kernel::Access;
 use super::memory::{Block, Kind, Link};
+use super::objects::Objects;
 use super::order::Lane;
 use super::shadow::{self, Cell, State, Touch};
 use super::{Checker, Request, quiet};
 use crate::devices::backend::Patch;
-
 use gangway_abi::check::probe_flags::PARTLY_USED;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -46,6 +46,7 @@ pub struct Host {
     /// By device and start: the end of each link, and its block. A device's never overlap.
     pub links: Vec<BTreeMap<usize, (usize, usize)>>,
     pub flights: Vec<Flight>,
+    pub objects: Objects,
     /// The functions that have probes.
     pub seen_into: FxHashSet<usize>,
     /// Blocks whose host memory a library has had since the last launch, with that call.
@@ -156,7 +157,7 @@ impl Checker {
         }
         // Padding is never set, and a copy of a whole array need not be used whole.
         let is_garbage = !probe.has(PARTLY_USED)
-            && (!probe.is_range() || probe.is_array())
+            && (!probe.is_range() || probe.is_event())
             && cells.clone().all(|(_, cell)| cell.state == State::Garbage);
         let (offset, finding) = cells.find_map(|(bytes, cell)| {
             let bytes = bytes.start.max(offsets.start)..bytes.end.min(offsets.end);
@@ -170,6 +171,7 @@ impl Checker {
                 }
                 State::Lost => Finding::Lost(cell.written),
                 State::Overwritten => Finding::Overwritten { write: cell.written, copy: cell.read },
+                State::Reset | State::Reverted => cell.undone(),
                 State::Garbage if is_garbage => Finding::Garbage(cell.read),
                 _ => return None,
             };
@@ -187,6 +189,11 @@ impl Checker {
 }
 
 impl Cell {
+    /// An upload's stamp is in `written`, for the sake of races, so it keeps the change in `read`.
+    pub fn undone(&self) -> Finding {
+        Finding::Undone { write: self.read, copy: self.written }
+    }
+
     /// When the host's value went out of date.
     pub fn since(&self) -> u32 {
         let Touch { stamp, .. } = self.written;
@@ -215,7 +222,7 @@ impl Block {
             self.links
                 .iter_mut()
                 .filter(|it| it.host == link.host)
-                .for_each(|it| it.is_gone = false);
+                .for_each(|it| (it.is_gone, it.freed) = (false, None));
         }
         self.is_clean = false;
         let is_remnant = self.kind == Kind::Remnant;
@@ -225,7 +232,12 @@ impl Block {
             State::Unset | State::Garbage => State::Unset,
             State::Attached => State::Attached,
             State::DeviceNewer | State::Apart | State::Crossed => State::Crossed,
-            State::Same | State::HostNewer | State::Overwritten | State::Lost => State::HostNewer,
+            State::Same
+            | State::HostNewer
+            | State::Overwritten
+            | State::Reset
+            | State::Lost
+            | State::Reverted => State::HostNewer,
         };
         let old = self.shadow.uniform.state;
         if !self.shadow.is_uniform() || next(old) != old {

@@ -49,6 +49,8 @@ pub struct Launch {
     pub has_called_library: bool,
     /// The ends of what kernels got from `malloc`, by their starts.
     pub heap: BTreeMap<usize, usize>,
+    /// The last value that each store has given a scalar whose changes the host does not get.
+    pub scalars: Vec<(Probe, Touch, u64)>,
     pub constants: Vec<(Range<usize>, bool)>,
 }
 
@@ -59,6 +61,7 @@ impl Checker {
         self.begin(lane);
         let launch = &mut self.launch;
         (launch.place, launch.flags, launch.is_async) = (Some(place), None, self.order.is_async());
+        launch.scalars.clear();
         launch.stack_top = &raw const place as usize;
         entry::run_kernel(self, || run_below(kernel));
         self.launch.threads.is_fenced = false;
@@ -74,6 +77,7 @@ impl Checker {
     pub(super) fn begin(&mut self, lane: Lane) {
         self.keep_clock_going();
         self.order_streams(lane);
+        self.order_tasks(lane);
         self.order.begin(lane);
     }
 
@@ -137,7 +141,13 @@ impl Checker {
             Event::Leave => self.order.leave(Probe::at(address).key()),
             Event::Local => return self.local(probe, value),
             Event::Reduce => self.reduce(address, value),
-            Event::Renew => {
+            Event::Change => {
+                let touch = self.touch(probe);
+                let stamp = self.order.tick();
+                self.launch.scalars.retain(|(other, ..)| other.key() != probe.key());
+                self.launch.scalars.push((probe, Touch { stamp, ..touch }, value as u64));
+            }
+            Event::Renew | Event::Allocate => {
                 self.launch.heap.insert(address, address.saturating_add(value));
             }
             Event::Free => _ = self.launch.heap.remove(&address),

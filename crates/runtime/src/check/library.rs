@@ -5,6 +5,7 @@ use super::kernel::Access;
 use super::memory::{Kind, Link};
 use super::shadow::State;
 use super::{Actor, Checker, Origin, system};
+use crate::error::Place;
 use crate::host;
 use gangway_abi::check::Event;
 use smallvec::SmallVec;
@@ -16,31 +17,46 @@ impl Checker {
         let range = address..address.saturating_add(bytes);
         self.host.flights.retain(|flight| flight.first_of(&range).is_none());
         for (number, link) in self.linked(&range) {
-            self.lose(number, &link);
+            self.lose(number, &link, None);
         }
         self.find_quiet(probe, address, true);
     }
 
-    pub(super) fn host_frees(&mut self, probe: Probe, address: usize) {
+    pub(super) fn host_allocates(&mut self, probe: Probe, address: usize, bytes: usize) {
+        self.renew(probe, address, bytes);
+        self.host.objects.add(probe, address..address.saturating_add(bytes), true);
+    }
+
+    /// `bytes` is zero if the object's size is not known here.
+    pub(super) fn host_frees(&mut self, probe: Probe, address: usize, bytes: usize) {
+        self.host.objects.remove(address);
+        self.renew(probe, address, bytes.max(1));
         let next = self.host.links.iter().filter_map(|links| links.range(address..).next());
         let starts: SmallVec<[_; 2]> = next.map(|(start, _)| *start).collect();
         for start in starts {
             for (number, link) in self.linked(&(start..start + 1)) {
                 if link.base == address {
-                    self.lose(number, &link);
+                    self.lose(
+                        number,
+                        &link,
+                        Some(probe.place()).filter(|it| *it != Place::Nowhere),
+                    );
                 }
             }
         }
-        self.renew(probe, address, 1);
     }
 
-    fn lose(&mut self, number: usize, link: &Link) {
+    fn lose(&mut self, number: usize, link: &Link, freed: Option<Place>) {
         let block = &mut self.memory.blocks[number];
         if block.kind == Kind::Remnant {
             return self.drop_remnant(number);
         }
         block.escaped = self.order.now;
-        block.links.iter_mut().filter(|it| it.host == link.host).for_each(|it| it.is_gone = true);
+        block
+            .links
+            .iter_mut()
+            .filter(|it| it.host == link.host)
+            .for_each(|it| (it.is_gone, it.freed) = (true, freed));
     }
 
     /// `function` may write anything in the object at `address`.
@@ -58,6 +74,25 @@ impl Checker {
             }
         }
         self.find_quiet(probe, address, true);
+    }
+
+    /// A library reads some bytes; with `usize::MAX`, a string or one element. They may be the device's.
+    pub(super) fn show(&mut self, probe: Probe, address: usize, bytes: usize) {
+        let first = if bytes == usize::MAX { 1 } else { bytes };
+        for (number, link) in self.linked(&(address..address.saturating_add(first))) {
+            let (start, address) = (address, address.max(link.host.start));
+            let is_end = |at: &usize| host::read(*at, 1) == 0;
+            let end = match bytes {
+                _ if link.is_gone => continue,
+                usize::MAX => {
+                    (address..link.host.end).find(is_end).map_or(link.host.end, |end| end + 1)
+                }
+                _ => start.saturating_add(bytes).min(link.host.end),
+            };
+            let element = 1 << self.memory.blocks[number].shadow.shift;
+            let bytes = (end - address).next_multiple_of(element).min(link.host.end - address);
+            self.host_accesses(Access { probe, address, bytes, value: 0, subscripts: 0 }, false);
+        }
     }
 
     /// Finds what libraries have changed on the host, by comparing it with the device's copy.
@@ -103,8 +138,10 @@ impl Checker {
             (reaches.clone().map(|it| it.min(0)).sum(), reaches.map(|it| it.max(0)).sum());
         let span = (base + below) as usize..(base + above + bytes) as usize;
         let is_on_device = entry::is_running();
-        if event == Event::RenewArray {
-            return self.renew(probe, span.start, span.len());
+        match event {
+            Event::RenewArray => return self.host_frees(probe, span.start, span.len()),
+            Event::AllocateArray => return self.host_allocates(probe, span.start, span.len()),
+            _ => {}
         }
         let is_watched = |(number, _): &(usize, Link)| {
             event == Event::WriteArray || self.memory.blocks[*number].outdates_host

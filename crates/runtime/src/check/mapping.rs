@@ -14,8 +14,8 @@ use std::ops::Range;
 pub fn mapped(device: usize, host: Range<usize>, base: usize) {
     let Some(mut checker) = is_on().then(checker) else { return };
     if let Some(number) = checker.narrow(device, host.len(), Kind::Mapped) {
-        checker
-            .link(number, Link { host, offset: 0, base, request: REQUEST.get(), is_gone: false });
+        checker.is_within_object(&host, base, "maps");
+        checker.link(number, Link::new(host, 0, base, REQUEST.get()));
     }
 }
 
@@ -33,7 +33,7 @@ pub fn mapped_borrowed(device: usize, host: Range<usize>) {
         cell.state = if cell.state.is_good_on_device() { State::Apart } else { State::Unset };
     });
     let (base, request) = (host.start, REQUEST.get());
-    checker.link(number, Link { host, offset: offsets.start, base, request, is_gone: false });
+    checker.link(number, Link::new(host, offsets.start, base, request));
 }
 
 /// The mapping at `device` ends, in the order of a queue.
@@ -80,7 +80,7 @@ impl Checker {
         Some(number)
     }
 
-    fn link(&mut self, number: usize, link: Link) {
+    pub(super) fn link(&mut self, number: usize, link: Link) {
         let device = self.memory.blocks[number].device;
         self.host.links.resize_with(self.host.links.len().max(device + 1), Default::default);
         for (old, old_link) in self.linked(&link.host) {
@@ -94,44 +94,6 @@ impl Checker {
         self.host.links[device].insert(link.host.start, (link.host.end, number));
         self.memory.blocks[number].links.push(link);
         quiet::invalidate();
-    }
-
-    pub(super) fn forget_predecessors(&mut self) {
-        for number in std::mem::take(&mut self.host.predecessors) {
-            self.memory.free(number, Place::Nowhere);
-        }
-    }
-
-    /// Keeps what a mapping knows of the host's outdated values, if there are any.
-    fn leave_remnant(&mut self, number: usize, link: Link) -> Option<()> {
-        self.forget_predecessors();
-        let block = &mut self.memory.blocks[number];
-        if !block.outdates_host || link.is_gone {
-            return None;
-        }
-        let mut shadow = std::mem::take(&mut block.shadow);
-        let (block, mut is_needed) = (&self.memory.blocks[number], false);
-        shadow.each(link.offsets(), |bytes, cell| {
-            let is_harmless = cell.state == State::DeviceNewer
-                && (!block.differs(&bytes) || self.memory.holds_pointer(block, &bytes));
-            if is_harmless || cell.state.is_good_on_host() || cell.since() <= block.escaped {
-                cell.state = State::Same;
-            }
-            is_needed |= cell.state != State::Same;
-        });
-        let (device, made) = (block.device, block.made);
-        let remnant = is_needed.then(|| self.memory.allocate(Kind::Remnant, 0, made))??;
-        let block = &mut self.memory.blocks[remnant];
-        (block.shadow, block.device, block.outdates_host) = (shadow, device, true);
-        block.ended = Some(REQUEST.get().place);
-        self.link(remnant, link);
-        Some(())
-    }
-
-    pub(super) fn drop_remnant(&mut self, number: usize) {
-        let block = &self.memory.blocks[number];
-        self.host.links[block.device].remove(&block.links[0].host.start);
-        self.memory.free(number, Place::Nowhere);
     }
 
     /// Frees a block, with any links that the program has left on it.

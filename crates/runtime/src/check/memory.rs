@@ -39,7 +39,7 @@ pub enum Kind {
     Variable,
     /// The host may use it too.
     Pinned,
-    /// It has no memory: it is what a mapping knew of the host's values when it ended.
+    /// It has no memory: see [`super::remnant`].
     Remnant,
 }
 
@@ -53,9 +53,15 @@ pub struct Link {
     pub request: Request,
     /// The host has freed it, so the checker must not read it.
     pub is_gone: bool,
+    /// Where, as long as no other object is known to have taken its place.
+    pub freed: Option<Place>,
 }
 
 impl Link {
+    pub fn new(host: Range<usize>, offset: usize, base: usize, request: Request) -> Self {
+        Self { host, offset, base, request, is_gone: false, freed: None }
+    }
+
     pub fn offsets(&self) -> Range<usize> {
         self.offset..self.offset + self.host.len()
     }
@@ -91,7 +97,7 @@ pub struct Block {
     /// The reads since that was last looked into.
     pub reads: usize,
     pub kind: Kind,
-    /// A local's probe's.
+    /// A local's probe's. A remnant has `CUDA` after a routine's copy, and `STAND_IN` for a scalar.
     pub flags: u32,
     pub device: usize,
     pub links: SmallVec<[Link; 1]>,

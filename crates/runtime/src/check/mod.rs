@@ -4,6 +4,7 @@
 //! says which side has each value and who touched it last. [`order`] says whether a GPU could have
 //! run that access and this one at the same time.
 
+mod calls;
 mod device;
 mod device_access;
 mod entry;
@@ -13,12 +14,15 @@ mod kernel;
 mod library;
 mod mapping;
 mod memory;
+mod objects;
 mod order;
 mod quiet;
+mod remnant;
 mod report;
 mod shadow;
 mod streams;
 mod system;
+mod tasks;
 mod threads;
 mod transfer;
 mod wording;
@@ -49,6 +53,7 @@ struct Checker {
     host: host_access::Host,
     launch: kernel::Launch,
     streams: streams::Streams,
+    tasks: tasks::Tasks,
     origins: Origins,
     findings: report::Findings,
 }

@@ -17,6 +17,8 @@ pub enum State {
     Attached,
     /// A copy back overwrote what the host had changed.
     Overwritten,
+    /// An upload put the host's old value over the device's change, perhaps to start afresh.
+    Reset,
     /// Nothing has given it a value on the device.
     #[default]
     Unset,
@@ -27,6 +29,8 @@ pub enum State {
     Crossed,
     /// It was copied in again after an earlier mapping ended with the device's changes unsaved.
     Lost,
+    /// As `Reset`, by an upload that was meant for the host's changes to other elements.
+    Reverted,
 }
 
 impl State {
@@ -35,7 +39,15 @@ impl State {
     }
 
     pub fn is_good_on_host(self) -> bool {
-        !matches!(self, Self::DeviceNewer | Self::Overwritten | Self::Garbage | Self::Lost)
+        !matches!(
+            self,
+            Self::DeviceNewer
+                | Self::Overwritten
+                | Self::Reset
+                | Self::Garbage
+                | Self::Lost
+                | Self::Reverted
+        )
     }
 }
 

@@ -146,6 +146,24 @@ impl Checker {
         quiet::invalidate();
     }
 
+    /// Whether the host's side of a copy is there. `start` is its offset in the block.
+    fn has_host_memory(
+        &mut self,
+        number: usize,
+        start: usize,
+        patch: Patch,
+        subject: Subject,
+    ) -> bool {
+        match self.memory.blocks[number].link_at(start).map(|link| link.freed) {
+            None => self.is_within_object(&patch.host_range(), patch.host, subject.verb),
+            Some(None) => true,
+            Some(Some(freed)) => {
+                self.report(subject, number, Finding::HostFreed(freed));
+                false
+            }
+        }
+    }
+
     fn transfer(&mut self, lane: Lane, direction: Direction, patch: Patch) -> bool {
         let is_to_host = direction == Direction::ToHost;
         let verb = if is_to_host { "copies back" } else { "copies in" };
@@ -155,6 +173,9 @@ impl Checker {
             return true;
         }
         let Some((number, span)) = self.locate_range(subject) else { return false };
+        if !self.has_host_memory(number, span.start, patch, subject) {
+            return false;
+        }
         self.begin(lane);
         let differs = |row: Patch| !system::are_equal(row.host, row.device, row.width);
         let is_rival = |flight: &&Flight| {
@@ -181,9 +202,10 @@ impl Checker {
             let block = &mut self.memory.blocks[number];
             let link =
                 block.link_at(start).filter(|it| it.on_host(&offsets) == row.host_range()).cloned();
+            let is_unlinked = link.is_none();
             match (link, direction) {
                 (Some(link), Direction::ToDevice) => {
-                    block.upload(offsets, touch);
+                    block.upload(&link, offsets, touch);
                     self.inherit(number, &link, &row.host_range());
                 }
                 (Some(link), Direction::ToHost) => block.download(&link, offsets, touch),
@@ -204,37 +226,12 @@ impl Checker {
                     });
                 }
             }
+            if is_to_host && is_unlinked {
+                self.note_garbage(number, row, touch);
+            }
         }
         self.order.end(REQUEST.get().place);
         true
-    }
-
-    /// An upload of values that an earlier mapping left outdated brings the device no better ones.
-    fn inherit(&mut self, number: usize, link: &Link, host: &Range<usize>) {
-        for old in self.host.predecessors.clone() {
-            let Ok([old, new]) = self.memory.blocks.get_disjoint_mut([old, number]) else {
-                continue;
-            };
-            let (old_link, offsets) = (&old.links[0], old.links[0].in_block(host));
-            if offsets.is_empty() || !old.is_sealed(old_link, offsets.clone()) {
-                continue;
-            }
-            for (bytes, cell) in old.shadow.view(offsets).filter(|(_, it)| it.since() > old.escaped)
-            {
-                let state = match cell.state {
-                    State::DeviceNewer | State::Lost => State::Lost,
-                    State::Garbage => State::Garbage,
-                    _ => continue,
-                };
-                let moved = old_link.on_host(&bytes);
-                let moved = moved.start.max(host.start)..moved.end.min(host.end);
-                (new.outdates_host, new.is_clean) = (true, false);
-                new.shadow.each(link.in_block(&moved), |bytes, new| {
-                    (new.state, new.seal) = (state, shadow::seal(link.on_host(&bytes)));
-                    (new.written.origin, new.read.origin) = (cell.written.origin, cell.read.origin);
-                });
-            }
-        }
     }
 
     /// A copy within the device, or with no source, of zeros. Returns as [`transferring`] does.
@@ -279,7 +276,48 @@ impl Block {
             .change(offsets, |cell| (cell.state, cell.written) = (State::DeviceNewer, touch));
     }
 
-    fn upload(&mut self, offsets: Range<usize>, touch: Touch) {
+    /// The device's changes that an upload is about to undo, each with where it was made.
+    fn undone(&self, link: &Link, offsets: Range<usize>) -> Vec<(Range<usize>, u16)> {
+        let is_undone = |(bytes, cell): &(Range<usize>, Cell)| {
+            cell.state == State::DeviceNewer
+                && cell.since() > self.escaped
+                && self.differs(bytes)
+                && cell.seal == shadow::seal(link.on_host(bytes))
+        };
+        let mut runs: Vec<(Range<usize>, u16)> = Vec::new();
+        let cells =
+            self.shadow.view(offsets.clone()).take_while(|_| self.outdates_host && !link.is_gone);
+        for (bytes, cell) in cells.filter(is_undone) {
+            let bytes = bytes.start.max(offsets.start)..bytes.end.min(offsets.end);
+            match runs.last_mut() {
+                Some((run, origin))
+                    if (run.end, *origin) == (bytes.start, { cell.written.origin }) =>
+                {
+                    run.end = bytes.end
+                }
+                _ => runs.push((bytes, cell.written.origin)),
+            }
+        }
+        runs
+    }
+
+    fn upload(&mut self, link: &Link, offsets: Range<usize>, touch: Touch) {
+        let undone = self.undone(link, offsets.clone());
+        let is_hosts =
+            |(_, cell): (_, Cell)| matches!(cell.state, State::HostNewer | State::Crossed);
+        let has_news = !undone.is_empty() && self.shadow.view(offsets.clone()).any(is_hosts);
+        self.make_same(offsets, touch);
+        for (bytes, origin) in undone {
+            (self.outdates_host, self.is_clean) = (true, false);
+            self.shadow.each(bytes, |bytes, cell| {
+                cell.state = if has_news { State::Reverted } else { State::Reset };
+                (cell.read, cell.seal) =
+                    (Touch { stamp: 0, origin }, shadow::seal(link.on_host(&bytes)));
+            });
+        }
+    }
+
+    fn make_same(&mut self, offsets: Range<usize>, touch: Touch) {
         let is_whole = offsets.len() == self.bytes;
         self.outdates_host &= !is_whole;
         if is_whole && self.shadow.all().all(|cell| cell.state != State::Attached) {
@@ -300,6 +338,9 @@ impl Block {
         }
         self.shadow.each(offsets, |bytes, cell| {
             let (host, device) = (link.on_host(&bytes), start + bytes.start);
+            if matches!(cell.state, State::Reset | State::Reverted) {
+                return outdates = true;
+            }
             cell.read = touch;
             cell.state = match cell.state {
                 State::Unset | State::Garbage if self.flags & INITIALISED == 0 => State::Garbage,

@@ -42,7 +42,14 @@ fn offset(module: &Module, address: Value) -> Option<Path> {
 }
 
 fn loaded(module: &Module, load: Value) -> Option<Path> {
-    let mut path = super::path_of(module, load.operand(0))?;
+    // CUDA's atomic functions are inlined already, and their parameters have no names.
+    let slot = load.operand(0);
+    if slot.is_alloca() && slot.name().contains(".addr") && slot.stored_variables().is_empty() {
+        let stores: Vec<_> = slot.users().into_iter().filter(|user| user.is_store()).collect();
+        let [store] = stores[..] else { return None };
+        return super::path_of(module, store.operand(0));
+    }
+    let mut path = super::path_of(module, slot)?;
     path.settle(|it| matches!(it.kind(), Some(SourceKind::Pointer | SourceKind::Reference)));
     if path.is_target {
         path.append("[0]", &[]);
@@ -79,7 +86,30 @@ fn returned(module: &Module, call: Value) -> Option<Path> {
     Some(path)
 }
 
+/// What a range-based `for` goes through, if this is its iterator.
+fn range_of(module: &Module, iterator: Value) -> Option<Path> {
+    let number = iterator
+        .is_alloca()
+        .then(|| iterator.variable())??
+        .name
+        .strip_prefix("__begin")?
+        .to_owned();
+    let is_range =
+        |at: &Value| at.variable().is_some_and(|it| it.name == format!("__range{number}"));
+    let locals = iterator.block().instructions().into_iter().take_while(|at| *at != iterator);
+    let range = locals.filter(|at| at.is_alloca()).filter(is_range).last()?;
+    let store = range.users().into_iter().find(|user| user.is_store())?;
+    let mut path = super::path_of(module, store.operand(0))?;
+    let whole = range.stored_variables().first()?.ty?.inner();
+    path.settle(|it| it.ty == whole);
+    Some(Path { is_vague: true, is_target: false, ty: None, offset: 0, ..path })
+}
+
 pub fn path_of(module: &Module, address: Value) -> Option<Path> {
+    let is_followed = address.is_load() || (address.is_call() && !address.arguments().is_empty());
+    if let Some(range) = is_followed.then(|| range_of(module, address.operand(0))).flatten() {
+        return Some(range);
+    }
     match address {
         _ if address.is_offset() => offset(module, address),
         _ if address.is_load() => loaded(module, address),

@@ -66,6 +66,22 @@ fn subscripts(mut sum: Value, bounds: &[Bounds], unit: i64) -> Option<Vec<Subscr
     (!all.is_empty()).then_some(all)
 }
 
+/// `path` is a section's first element, and `within` counts from 1 there.
+fn index_section(path: &mut Path, within: &[Subscript], is_strided: bool) {
+    let rank = path.text.rsplit('(').next().unwrap_or_default().matches('#').count();
+    let start = path.subscripts.len() - rank;
+    let mut pairs = path.subscripts[start..].iter_mut().zip(within);
+    let is_known = pairs.all(|(first, (value, more))| {
+        let is_sum = first.0.is_none() || value.is_none();
+        *first = (first.0.or(*value), first.1 + more - 1);
+        is_sum
+    });
+    if is_strided || !is_known || within.len() > rank {
+        path.drop_last_subscripts();
+        path.is_vague = true;
+    }
+}
+
 fn offset(module: &Module, address: Value) -> Option<Path> {
     let (base, indices) = (address.operand(0), address.operands().split_off(1));
     let mut path = super::path_of(module, base)?;
@@ -75,6 +91,9 @@ fn offset(module: &Module, address: Value) -> Option<Path> {
             path.settle_at_array();
             let element = path.ty.and_then(SourceType::inner).map_or(1, SourceType::bytes);
             match subscripts(sum, &path.bounds(), if is_bytes { element } else { 1 }) {
+                Some(subscripts) if !path.is_vague && path.text.ends_with(')') => {
+                    index_section(&mut path, &subscripts, is_bytes)
+                }
                 Some(subscripts) => path.index(&subscripts),
                 None => (path.is_vague, path.ty) = (true, None),
             }

@@ -3,8 +3,8 @@
 mod c_family;
 mod fortran;
 
-use super::access::{accesses, base_of};
-use super::library::{described_arrays, is_runtimes};
+use super::access::{Access, accesses, base_of};
+use super::library::{described_arrays, is_runtimes, shown};
 use super::note::{Kind, Note};
 use super::probe::MOST_SUBSCRIPTS;
 use gangway_llvm::{
@@ -84,8 +84,20 @@ impl Path {
         };
         // Flang calls a parent component after its type, and the library's members are not the user's.
         self.is_vague |= member.starts_with('_');
-        self.append(&format!("{joint}{member}"), &[]);
+        if self.text == "this" && !self.is_fortran && !self.is_vague {
+            self.text = member.to_owned();
+        } else {
+            self.append(&format!("{joint}{member}"), &[]);
+        }
         self.is_target = false;
+    }
+
+    fn drop_last_subscripts(&mut self) {
+        if let Some(start) = self.text.rfind(['[', '(']).filter(|_| self.text.ends_with([']', ')']))
+        {
+            self.text.truncate(start);
+            self.subscripts.truncate(self.text.matches('#').count());
+        }
     }
 
     /// Gives subscripts to the next dimensions of an array.
@@ -193,7 +205,7 @@ fn path_of(module: &Module, address: Value) -> Option<Path> {
     }
 }
 
-fn note_access(module: &Module, instruction: Value, access: &super::access::Access) -> Option<()> {
+fn note_access(module: &Module, instruction: Value, access: &Access) -> Option<()> {
     let (base, is_whole) = (base_of(access.address), !access.address.is_offset());
     let is_scalar = is_whole && base.is_alloca() && base.allocated_type().is_scalar();
     if is_scalar || (super::is_fortran(module) && fortran::is_descriptors(instruction, access)) {
@@ -214,11 +226,8 @@ fn note_access(module: &Module, instruction: Value, access: &super::access::Acce
         path.append("[0]", &[]);
     }
     // Where a range starts says little of the element at fault.
-    if is_range
-        && let Some(start) = path.text.rfind(['[', '(']).filter(|_| path.text.ends_with([']', ')']))
-    {
-        path.text.truncate(start);
-        path.subscripts.truncate(path.text.matches('#').count());
+    if is_range {
+        path.drop_last_subscripts();
     }
     let is_number = path.kind() == Some(SourceKind::Other) || path.ty.is_none();
     let is_seen_later = !base.is_instruction() && base.ty().address_space() == 0;
@@ -257,13 +266,15 @@ fn note_arguments(module: &Module, call: Value) {
     let (callee, arguments) =
         (call.callee().map(Function::source_name).unwrap_or_default(), call.arguments());
     let mut wanted: Vec<_> = described_arrays(&callee).iter().map(|(index, _)| *index).collect();
+    let is_described = !wanted.is_empty();
     if is_runtimes(&callee) {
         wanted.extend(0..arguments.len());
     }
+    wanted.extend(shown(&call.callee_name(), &arguments).into_iter().map(|(index, _)| index));
     for index in wanted {
         let pointer = arguments.get(index).filter(|argument| argument.ty().is_pointer());
         if let Some(name) = pointer.and_then(|pointer| argument_name(module, *pointer)) {
-            let name = name.split("(#").next().filter(|_| is_runtimes(&callee)).unwrap_or(&name);
+            let name = name.split("(#").next().filter(|_| !is_described).unwrap_or(&name);
             Note::new(Kind::Argument, index as i64, name).emit(&Builder::before(module, call));
         }
     }

@@ -1,5 +1,6 @@
 //! What is said of each kind of mistake.
 
+mod memory;
 mod races;
 
 use super::finding::{Finding, Subject};
@@ -114,6 +115,7 @@ impl Explanation<'_> {
         let how = match self.block.kind {
             Kind::Local | Kind::Private => "gets its own storage",
             Kind::Shared | Kind::Variable => return (Place::Nowhere, String::new()),
+            Kind::Remnant if self.block.flags & CUDA != 0 => "is allocated",
             Kind::Allocated | Kind::Pinned if self.block.links.is_empty() => "is allocated",
             _ => "is mapped",
         };
@@ -126,6 +128,17 @@ impl Explanation<'_> {
         let Self { deed, operand, variable, block, .. } = self;
         let Words { to_host, to_device, copy, copy_in } = self.words;
         let (text, notes, hint) = match *finding {
+            Finding::HostOutdated(write) if block.flags & STAND_IN != 0 => (
+                format!("{deed}, which only the device has changed"),
+                vec![
+                    self.at(write, "the device wrote it here"),
+                    (
+                        self.made.place,
+                        "a scalar in no clause is 'firstprivate' in this region".into(),
+                    ),
+                ],
+                format!("add the clause '{copy}{operand})' to that region"),
+            ),
             Finding::HostOutdated(write) => {
                 let mut notes = vec![self.at(write, "the device wrote it here"), self.origin()];
                 let end = block.ended.filter(|end| *end != self.made.place);
@@ -168,6 +181,16 @@ impl Explanation<'_> {
                 ],
                 format!("write '{to_device}{operand})' after the host changes it"),
             ),
+            Finding::Undone { write, copy } => (
+                format!("{deed}, whose new value an older one from the host has replaced"),
+                vec![
+                    self.at(write, "the device wrote it here"),
+                    self.at(copy, "the host's value was copied over it here"),
+                ],
+                format!(
+                    "write '{to_host}{operand})' there, or copy only what the host has changed"
+                ),
+            ),
             Finding::Unset => {
                 let hint = match block.kind {
                     Kind::Local | Kind::Private => {
@@ -193,7 +216,12 @@ impl Explanation<'_> {
                     "{deed}, which was copied back though nothing had written it on the device"
                 ),
                 vec![self.at(transfer, "it was copied back here"), self.origin()],
-                format!("map it with '{copy}{operand})', or copy back only what the device writes"),
+                match block.flags & CUDA {
+                    0 => format!(
+                        "map it with '{copy}{operand})', or copy back only what the device writes"
+                    ),
+                    _ => "have the kernel reach every element, or set the memory first".into(),
+                },
             ),
             Finding::Barrier { arrived, expected, other } => (
                 format!("only {arrived} of the block's {expected} threads reach this barrier"),
@@ -202,6 +230,16 @@ impl Explanation<'_> {
                     .into(),
             ),
             Finding::Outside => return self.outside(),
+            Finding::OutsideOwn(size) => return self.outside_own(size),
+            Finding::OutsideHost(ref object) => return self.outside_host(object),
+            Finding::Refused { routine, error, ref sides } => {
+                return self.refused(routine, error, sides);
+            }
+            Finding::HostFreed(freed) => (
+                format!("{deed} after the host freed it"),
+                vec![(freed, "it is freed here".into()), self.origin()],
+                "free it only after its mapping has ended".into(),
+            ),
             Finding::HostMemory => (
                 format!("{deed}, which is not in the device's memory"),
                 Vec::from_iter(
@@ -256,45 +294,5 @@ impl Explanation<'_> {
             }
         };
         Message { text, notes, hint }
-    }
-
-    fn outside(&self) -> Message {
-        let Self { deed, block, subject, .. } = self;
-        let is_mapped = block.kind == Kind::Mapped;
-        if let Some(end) = block.ended {
-            let ended = if is_mapped { "unmapped" } else { "freed" };
-            return Message {
-                text: format!("{deed} after it was {ended}"),
-                notes: vec![(end, format!("it is {ended} here")), self.origin()],
-                hint: format!(
-                    "keep it until its last use, or take its address again after it is {ended}"
-                ),
-            };
-        }
-        let distance = match subject.address.checked_sub(block.start) {
-            Some(offset) => format!(
-                "it ends {} bytes past the {}",
-                offset + subject.bytes - block.bytes,
-                block.bytes
-            ),
-            None => format!(
-                "it starts {} bytes before the {}",
-                block.start - subject.address,
-                block.bytes
-            ),
-        };
-        let (what, fix) = match block.kind {
-            Kind::Mapped => ("that are mapped", "widen the section in the clause"),
-            Kind::Shared => ("of shared memory", "give the array or the launch more of it"),
-            Kind::Local | Kind::Private | Kind::Variable => {
-                ("that it has", "make the array or its section larger")
-            }
-            _ => ("that were allocated", "allocate more"),
-        };
-        Message {
-            text: format!("{deed}, which is out of bounds: {distance} bytes {what}"),
-            notes: vec![self.origin()],
-            hint: format!("correct the subscript or the loop's bounds, or {fix}"),
-        }
     }
 }

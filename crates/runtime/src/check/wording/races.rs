@@ -25,9 +25,15 @@ impl Explanation<'_> {
         let number = queue.number();
         let is_stream = queue.stream_number().is_some() || queue == default_stream();
         match self.subject.is_on_device {
- true if is_stream => "order the two with 'cudaEventRecord' and 'cudaStreamWaitEvent', or put both on one stream".into(),
- false if is_stream => "call 'cudaStreamSynchronize' or 'cudaDeviceSynchronize' before this line".into(),
- _ if is_nowait(queue) => "write 'taskwait' before this line, or order the two with 'depend' clauses".into(),
+            true if is_stream => "order the two with 'cudaEventRecord' and 'cudaStreamWaitEvent', \
+                                  or put both on one stream"
+                .into(),
+            false if is_stream => {
+                "call 'cudaStreamSynchronize' or 'cudaDeviceSynchronize' before this line".into()
+            }
+            _ if is_nowait(queue) => {
+                "write 'taskwait' before this line, or order the two with 'depend' clauses".into()
+            }
             true => format!(
                 "add the clause 'wait({number})' to the later directive, or put both on one queue"
             ),

@@ -1,0 +1,2 @@
+. "$SUPPORT/checked.sh"
+each_kind kinds.c gwcc

@@ -1,0 +1,2 @@
+. "$SUPPORT/checked.sh"
+each_kind kinds.F90 gwfc
