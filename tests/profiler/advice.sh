@@ -101,7 +101,7 @@ cat >slow.c <<'END'
 enum { N = 1 << 15 };
 static double a[N], b[N], spare[N], table[8][N], tall[N][40];
 static struct { double mass, rest[7]; } bodies[N];
-int main(int, char **argv) {
+int main(int argc, char **argv) {
 #define CASE(name) if (!strcmp(argv[1], name))
   CASE("unused") {
 #pragma acc parallel loop copy(a, b) copyin(spare) // unused

@@ -134,6 +134,12 @@ pub struct Variable {
     pub share: f64,
 }
 
+impl Place {
+    pub fn is_fortran(&self) -> bool {
+        self.file.rsplit('.').next().is_some_and(|extension| extension.starts_with(['f', 'F']))
+    }
+}
+
 impl Display for Place {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match &*self.file {

@@ -50,8 +50,12 @@ impl Label {
         };
         // Clang adds to the name for the body of a parallel region of the host's.
         let function = texts.function.split(".omp_outlined").next().unwrap_or_default().to_owned();
-        let file = texts.file.clone();
-        Self { kind, place: Place { file, line: total.line, function }, name: texts.name.clone() }
+        let mut place = Place { file: texts.file.clone(), line: total.line, function };
+        // Flang writes a main program's name in capitals.
+        if place.is_fortran() {
+            place.function.make_ascii_lowercase();
+        }
+        Self { kind, place, name: texts.name.clone() }
     }
 
     fn title(&self) -> String {

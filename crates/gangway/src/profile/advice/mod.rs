@@ -67,12 +67,11 @@ struct Dialect {
 
 impl Dialect {
     fn of(profile: &Profile, place: &Place) -> Self {
-        let extension = place.file.rsplit('.').next().unwrap_or_default().to_lowercase();
         let near = profile.regions.iter().filter(|region| region.place.file == place.file);
         let nearest = near.min_by_key(|region| region.place.line.abs_diff(place.line));
         let facts = nearest.or(profile.regions.first()).map(|region| region.facts.as_ref());
         Self {
-            is_fortran: extension.starts_with('f'),
+            is_fortran: place.is_fortran(),
             is_openmp: facts.flatten().is_some_and(|facts| facts.is_openmp),
             is_cuda: facts.flatten().is_some_and(|facts| facts.is_cuda),
         }
