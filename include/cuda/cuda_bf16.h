@@ -11,7 +11,6 @@ template <class Number> __GANGWAY_BOTH unsigned short __gangway_to_bfloat16(Numb
 __GANGWAY_BOTH float __gangway_from_bfloat16(unsigned short bits) { return __builtin_bit_cast(float, (unsigned)bits << 16); }
 
 __GANGWAY_NARROW(__nv_bfloat16, bfloat16)
-__GANGWAY_BOTH __nv_bfloat16 __float2bfloat16_rn(float value) { return value; }
 typedef __nv_bfloat16 nv_bfloat16;
 typedef __nv_bfloat162 nv_bfloat162;
 
