@@ -1,4 +1,4 @@
-// C++'s `new` and `delete`, on the heap that the driver gives kernels.
+// `calloc`, and C++'s `new` and `delete`, on the heap that the driver gives kernels.
 
 #include <stddef.h>
 
@@ -19,3 +19,11 @@ void _ZdlPv(void *memory) { free(memory); }
 void _ZdaPv(void *memory) { free(memory); }
 void _ZdlPvm(void *memory, __attribute__((unused)) size_t bytes) { free(memory); }
 void _ZdaPvm(void *memory, __attribute__((unused)) size_t bytes) { free(memory); }
+
+void *calloc(size_t count, size_t each) {
+  size_t bytes;
+  char *memory = __builtin_mul_overflow(count, each, &bytes) ? NULL : malloc(bytes);
+  for (size_t i = 0; memory && i < bytes; i++)
+    memory[i] = 0;
+  return memory;
+}

@@ -94,6 +94,32 @@ Complex csin(Complex z) { return over_i(csinh(times_i(z))); }
 Complex ccos(Complex z) { return ccosh(times_i(z)); }
 Complex ctan(Complex z) { return over_i(ctanh(times_i(z))); }
 
+// Kahan's forms, which keep their precision near zero and take the right side of each cut.
+Complex casin(Complex z) {
+  Complex a = csqrt(make(1 - __real__ z, -__imag__ z)), b = csqrt(make(1 + __real__ z, __imag__ z));
+  return make(__builtin_atan2(__real__ z, __real__ a * __real__ b - __imag__ a * __imag__ b),
+              __builtin_asinh(__real__ a * __imag__ b - __imag__ a * __real__ b));
+}
+
+Complex cacos(Complex z) {
+  Complex a = csqrt(make(1 - __real__ z, -__imag__ z)), b = csqrt(make(1 + __real__ z, __imag__ z));
+  return make(2 * __builtin_atan2(__real__ a, __real__ b), -__imag__ casin(z));
+}
+
+Complex cacosh(Complex z) {
+  Complex angle = cacos(z);
+  return make(__builtin_fabs(__imag__ angle), __builtin_copysign(__real__ angle, __imag__ z));
+}
+
+Complex catanh(Complex z) {
+  double x = __builtin_fabs(__real__ z), y = __imag__ z;
+  return make(__builtin_copysign(__builtin_log1p(4 * x / ((1 - x) * (1 - x) + y * y)) / 4, __real__ z),
+              __builtin_atan2(2 * y, (1 - x) * (1 + x) - y * y) / 2);
+}
+
+Complex casinh(Complex z) { return over_i(casin(times_i(z))); }
+Complex catan(Complex z) { return over_i(catanh(times_i(z))); }
+
 #define IN_FLOAT(name) \
   ComplexFloat name##f(ComplexFloat z) { return (ComplexFloat)name(z); }
 IN_FLOAT(cexp)
@@ -105,4 +131,10 @@ IN_FLOAT(ctan)
 IN_FLOAT(csinh)
 IN_FLOAT(ccosh)
 IN_FLOAT(ctanh)
+IN_FLOAT(casin)
+IN_FLOAT(cacos)
+IN_FLOAT(catan)
+IN_FLOAT(casinh)
+IN_FLOAT(cacosh)
+IN_FLOAT(catanh)
 ComplexFloat cpowf(ComplexFloat base, ComplexFloat exponent) { return (ComplexFloat)cpow(base, exponent); }

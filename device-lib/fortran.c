@@ -1,10 +1,13 @@
 // The parts of Flang's library that kernels use.
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 void *malloc(size_t bytes);
 void free(void *memory);
+int memcmp(const void *left, const void *right, size_t count);
+void *memchr(const void *bytes, int wanted, size_t count);
 
 typedef struct {
   int64_t lower, extent, stride;
@@ -105,6 +108,35 @@ POWER(_FortranAzpowk, double _Complex, int64_t)
       return x - x;                                                                                \
     Real gap = __builtin_ldexp##suffix(1, _FortranAExponent##kind##_4(x) - digits);                \
     return x == 0 || gap < tiny ? tiny : gap;                                                      \
-  }
+  }                                                                                                \
+  Real _FortranASetExponent##kind(Real x, int64_t to) {                                            \
+    return _FortranAScale##kind(_FortranAFraction##kind(x), to);                                   \
+  }                                                                                                \
+  Real _FortranARRSpacing##kind(Real x) { return __builtin_fabs##suffix(_FortranASetExponent##kind(x, digits)); }
 MODEL(4, float, f, 24, __FLT_MIN__)
 MODEL(8, double, , 53, __DBL_MIN__)
+
+double __gangway_nv_erfcx(double x);
+double _FortranAErfcScaled8(double x) { return __gangway_nv_erfcx(x); }
+float _FortranAErfcScaled4(float x) { return __gangway_nv_erfcx(x); }
+
+size_t _FortranAIndex1(const char *text, size_t length, const char *wanted, size_t count, bool back) {
+  for (size_t step = 0; step + count <= length; step++) {
+    size_t at = back ? length - count - step : step;
+    if (memcmp(text + at, wanted, count) == 0)
+      return at + 1;
+  }
+  return 0;
+}
+
+#define SEARCH(name, is_in_set)                                                                    \
+  size_t name(const char *text, size_t length, const char *set, size_t count, bool back) {         \
+    for (size_t step = 0; step < length; step++) {                                                 \
+      size_t at = back ? length - 1 - step : step;                                                 \
+      if ((memchr(set, text[at], count) != NULL) == is_in_set)                                     \
+        return at + 1;                                                                             \
+    }                                                                                              \
+    return 0;                                                                                      \
+  }
+SEARCH(_FortranAScan1, true)
+SEARCH(_FortranAVerify1, false)

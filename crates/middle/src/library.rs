@@ -63,7 +63,7 @@ pub const REAL: &[&str] = &[
 ];
 const COMPLEX: &[&str] = &[
     "cabs", "carg", "cexp", "clog", "csqrt", "cpow", "csin", "ccos", "ctan", "csinh", "ccosh",
-    "ctanh",
+    "ctanh", "casin", "cacos", "catan", "casinh", "cacosh", "catanh",
 ];
 
 /// Whether a name is one of `names`, or the `float` form of one.
@@ -79,3 +79,17 @@ pub fn is_pure(name: &str) -> bool {
 
 /// Its answer depends on where it runs, so it is called on the device; it touches no memory.
 pub const ON_DEVICE: &str = "acc_on_device";
+
+/// What a user wrote that led to a call of a C++ library's function, and what to write instead.
+pub fn explain_call(symbol: &str) -> Option<(&'static str, &'static str)> {
+    let starts = |list: &str| list.split(' ').any(|start| symbol.starts_with(start));
+    if starts("_ZNSo _ZStls _ZSt4endl _ZSt16__ostream_insert _ZNKSt5ctype _ZNSt9basic_ios") {
+        Some(("a GPU cannot write to a C++ stream", "use 'printf'"))
+    } else if starts("__cxa_guard_") {
+        let hint = "make it 'constexpr', or drop 'static'";
+        Some(("a GPU cannot initialise a static variable when it first reaches it", hint))
+    } else {
+        let is_output = ["fprintf", "fputs", "fputc", "fwrite", "fflush"].contains(&symbol);
+        is_output.then_some(("a GPU cannot write to a file, or to 'stderr'", "use 'printf'"))
+    }
+}
