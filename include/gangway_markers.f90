@@ -3,7 +3,7 @@
 module gangway_markers
   use, intrinsic :: iso_c_binding, only: gangway_c_ptr => c_ptr
   implicit none
-  intrinsic :: int, real, kind, merge, present
+  intrinsic :: int, real, kind, merge, present, lbound, ubound, allocated
   interface
     pure subroutine gangway_mark_value(site, slot, value)
       integer(4), value :: site, slot
@@ -51,7 +51,15 @@ module gangway_markers
       integer(4), value :: has_dependences
     end subroutine
 
-    ! These two are the runtime's.
+    integer(4) function gangway_host_threads() bind(c, name="omp_get_max_threads")
+    end function
+
+    ! The rest are the runtime's.
+    pure logical(1) function gangway_is_absent(array) bind(c, name="__gangway_fortran_is_absent")
+      real(4), optional, intent(in) :: array(..)
+      !dir$ ignore_tkr(tk) array
+    end function
+
     integer(4) function gangway_device_number(code) bind(c, name="__gangway_device_number")
       integer(8), value :: code
     end function

@@ -17,7 +17,7 @@ const DEVICE_LIBRARY_FLAGS: &str = "-O2 -ffreestanding -fno-math-errno -fno-stac
     -fno-vectorize -fno-slp-vectorize -Wall -Wextra -Werror";
 
 /// The beginnings of the names that programs may see of the runtime.
-const RUNTIME_INTERFACE: [&str; 5] = ["__gangway_", "acc_", "omp_", "cuda", "__cuda"];
+const RUNTIME_INTERFACE: [&str; 6] = ["__gangway_", "acc_", "omp_", "__kmpc_", "cuda", "__cuda"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Profile {

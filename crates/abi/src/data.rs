@@ -88,6 +88,9 @@ pub mod operand_flags {
     /// An `Implicit` operand whose section is what the region may touch, and not a whole variable
     /// that stands in for an unknown range.
     pub const TOUCHED: u32 = 1 << 13;
+    /// An `Implicit` operand in which the region finds pointers that it follows. If it is absent, it
+    /// is copied only when some of them lead to data that is present, and those are attached.
+    pub const HOLDS_POINTERS: u32 = 1 << 14;
 }
 
 /// One variable or section of a construct.

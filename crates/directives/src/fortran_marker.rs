@@ -25,6 +25,7 @@ pub mod flags {
     /// Its first dimension need not be contiguous.
     pub const STRIDED: u32 = 1 << 1;
     pub const OPTIONAL: u32 = 1 << 2;
+    /// It is a part of a COMMON block, or of what EQUIVALENCE joins.
     pub const IN_COMMON: u32 = 1 << 3;
     /// An associate name, which stands for another variable or a part of one.
     pub const ASSOCIATED: u32 = 1 << 4;
@@ -34,6 +35,8 @@ pub mod flags {
     /// An array inside a record, which a region treats as a variable of its own. It may then be on
     /// the device without the rest.
     pub const PIECE: u32 = 1 << 7;
+    /// An argument that may be longer than its declaration says.
+    pub const UNSIZED: u32 = 1 << 8;
 }
 
 /// Each step's statement lies between its call and the next.

@@ -263,10 +263,17 @@ bool gw_place(Instruction *instruction, uint32_t depth, Place *out) {
   const DILocation *location = instruction->getDebugLoc().get();
   for (; location && depth; --depth)
     location = location->getInlinedAt();
-  if (location)
-    *out = {text(location->getFilename()), text(location->getScope()->getSubprogram()->getName()),
-            location->getLine(), location->getColumn()};
-  return location;
+  if (!location)
+    return false;
+  const DISubprogram *program = location->getScope()->getSubprogram();
+  StringRef file = location->getFilename(), folder = location->getDirectory();
+  // Clang cuts off the part of a full path that it shares with the working folder. The context
+  // keeps the joined text alive.
+  const DICompileUnit *unit = program->getUnit();
+  if (unit && folder.starts_with("/") && folder != unit->getDirectory() && !file.starts_with("/"))
+    file = MDString::get(instruction->getContext(), (folder + "/" + file).str())->getString();
+  *out = {text(file), text(program->getName()), location->getLine(), location->getColumn()};
+  return true;
 }
 
 // Gives a function made of copied instructions a scope of its own, and keeps their lines.

@@ -7,10 +7,7 @@ impl Value {
     /// A member of an aggregate that constants and `insertvalue` built, by its index at each level.
     pub fn member(mut self, path: &[u32]) -> Option<Self> {
         while !path.is_empty() && self.is_instruction() && self.is(Opcode::LLVMInsertValue) {
-            let own = ffi!(std::slice::from_raw_parts(
-                LLVMGetIndices(self.0),
-                LLVMGetNumIndices(self.0) as usize
-            ));
+            let own = self.indices();
             if let Some(rest) = path.strip_prefix(own) {
                 return self.operand(1).member(rest);
             } else if own.starts_with(path) {
@@ -23,6 +20,15 @@ impl Value {
                 .is_constant()
                 .then(|| Self::optional(ffi!(LLVMGetAggregateElement(whole.0, *index))))?
         })
+    }
+
+    /// What an `extractvalue` gives, if its aggregate shows that.
+    pub fn extracted(self) -> Option<Self> {
+        self.is(Opcode::LLVMExtractValue).then(|| self.operand(0).member(self.indices()))?
+    }
+
+    fn indices<'a>(self) -> &'a [u32] {
+        ffi!(std::slice::from_raw_parts(LLVMGetIndices(self.0), LLVMGetNumIndices(self.0) as usize))
     }
 
     /// Gives an access the aliasing type of another.
@@ -52,6 +58,12 @@ impl Function {
 }
 
 impl Type {
+    pub fn named_struct(name: &str) -> Option<Self> {
+        let name = std::ffi::CString::new(name).ok()?;
+        let found = ffi!(LLVMGetTypeByName2(crate::context(), name.as_ptr()));
+        (!found.is_null()).then_some(Self(found))
+    }
+
     pub fn variadic_function(result: Self, parameters: &[Self]) -> Self {
         let (list, count) = (parameters.as_ptr().cast_mut().cast(), parameters.len() as u32);
         Self(ffi!(LLVMFunctionType(result.0, list, count, 1)))

@@ -89,6 +89,13 @@ impl Value {
     pub fn alias_type(self) -> Option<Self> {
         Self::optional(ffi!(LLVMGetMetadata(self.0, metadata_kind("tbaa"))))
     }
+    /// The mangled name of the type that an access lies in, and its offset there, if it is told.
+    pub fn alias_member(self) -> Option<(String, i64)> {
+        let (tag, mut length) = (self.alias_type()?, 0);
+        let text = ffi!(LLVMGetMDString(tag.operand(0).operand(0).0, &mut length));
+        let offset = tag.operand(2).as_int().filter(|_| !text.is_null())?;
+        Some((crate::borrowed_text(text, length as usize), offset))
+    }
     pub fn drop_metadata(self, kind: &str) {
         ffi!(LLVMSetMetadata(self.0, metadata_kind(kind), std::ptr::null_mut()));
     }

@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod fortran;
+pub mod heap_arrays;
 pub mod hint;
 pub mod library;
 mod lower;
@@ -11,6 +12,7 @@ pub mod records;
 pub mod reduction;
 pub mod region;
 pub mod routines;
+pub mod throws;
 
 pub use lower::{describe_variable, lower};
 

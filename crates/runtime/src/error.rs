@@ -30,6 +30,13 @@ pub enum Place {
     Nowhere,
 }
 
+impl Place {
+    pub fn is_in_fortran(&self) -> bool {
+        let Self::Source { file, .. } = self else { return false };
+        file.to_string().rsplit_once('.').is_some_and(|(_, suffix)| suffix.starts_with(['f', 'F']))
+    }
+}
+
 impl From<&Site> for Place {
     fn from(site: &Site) -> Self {
         let (file, function) = (Text::new(site.file), Text::new(site.function));
@@ -68,6 +75,9 @@ pub fn end_program(place: Place, message: Arguments) -> ! {
         // SAFETY: null stands for every open stream.
         unsafe { libc::fflush(std::ptr::null_mut()) };
         match place {
+            Place::Source { column: 0, .. } => {
+                write_line(format_args!("{place}: error: {message}"))
+            }
             Place::Source { column, .. } => {
                 write_line(format_args!("{place}:{column}: error: {message}"));
             }

@@ -10,7 +10,7 @@ use crate::directive::{Expression, Variable};
 use crate::openacc::names::{alternatives, closest};
 use crate::openacc::token::Tokens;
 use crate::openacc::{MAX_LOOP_DEPTH, fortran, variable};
-use crate::unit::Operator;
+use crate::unit::{Movement, Operator};
 
 #[derive(Debug, Clone, Default)]
 pub struct Clauses {
@@ -50,6 +50,12 @@ pub struct Clauses {
     pub is_ordered: bool,
     /// `dist_schedule` has a chunk size.
     pub has_team_chunks: bool,
+    /// `schedule(static)` has one.
+    pub has_thread_chunks: bool,
+    /// Its loop is shared among gangs, which stand for the threads.
+    pub threads_are_gangs: bool,
+    /// The `in_reduction` clauses of `target`, as they are written.
+    pub task_reductions: Vec<Expression>,
     pub needs_shared_memory: bool,
     /// For `declare variant`: whether its selector holds on the host, and in a `target` region.
     pub matches_host: bool,
@@ -78,6 +84,13 @@ impl Clauses {
         ];
         let mapped = self.maps.iter().map(|map| &map.variable);
         lists.into_iter().flatten().chain(mapped).chain(self.reductions.iter().map(|it| &it.1))
+    }
+
+    /// The clauses of the task through which a `target` takes part in task reductions, if it does.
+    pub fn reducing_clauses(&self) -> Option<String> {
+        let clause = |it: &Expression| format!(" in_reduction({})", it.text);
+        Some(self.task_reductions.iter().map(clause).collect::<String>())
+            .filter(|it| !it.is_empty())
     }
 
     /// The clauses of an empty task that waits for what a construct depends on.
@@ -136,6 +149,8 @@ pub fn parse(
         seen.extend(read.is_ok().then_some(word).filter(|word| !seen.contains(word)));
         diagnostics.extend(read.err());
     }
+    // The task that it takes part in holds the whole construct.
+    reader.clauses.nowait &= reader.clauses.task_reductions.is_empty();
     let Clauses { maps, use_device, .. } = &reader.clauses;
     let needed = match leaves[0] {
         Leaf::TargetData | Leaf::EnterData | Leaf::ExitData | Leaf::DeclareMapper => Some("'map'"),
@@ -228,11 +243,10 @@ impl Reader<'_> {
                 all.ordered_variables.extend(variables(modified.unwrap_or(before_colon(inside)))?);
             }
             "in_reduction" if self.first == Leaf::Target => {
-                return Err(unsupported(
-                    inside,
-                    "'in_reduction' on 'target'",
-                    "map a partial result, and add it in a task",
-                ));
+                all.task_reductions.push(inside.expression());
+                let movement = Movement { always: true, ..Movement::both_ways() };
+                let items = variables(after_modifiers(inside))?;
+                all.maps.extend(items.into_iter().map(|item| Map::new(item, movement)));
             }
             "reduction" => self.reduction(inside)?,
             "is_device_ptr" => all.device_pointers.extend(whole_variables(word, inside)?),
@@ -290,7 +304,9 @@ impl Reader<'_> {
             }
             "schedule" | "dist_schedule" => {
                 let parts = after_modifiers(inside).list();
-                keyword(word, parts[0], &["static", "dynamic", "guided", "auto", "runtime"])?;
+                let kinds = ["static", "dynamic", "guided", "auto", "runtime"];
+                let is_static = keyword(word, parts[0], &kinds)? == "static";
+                all.has_thread_chunks |= word == "schedule" && is_static && parts.len() > 1;
                 all.has_team_chunks |= word == "dist_schedule" && parts.len() > 1;
                 all.hints.extend(parts[1..].iter().map(Tokens::expression));
             }

@@ -103,6 +103,20 @@ pub fn counts_teams(teams: &Directive, starts_with_loop: bool, asks: bool) -> bo
     (asks || is_redundant) && !teams.clauses.has_team_chunks
 }
 
+/// Makes a directive for which `has_blocks_for_threads` holds count a gang for each thread of each
+/// team. `team_size` names how many a team has, and `asks` is as above.
+pub fn count_threads(directive: &mut Directive, team_size: &str, asks: bool) {
+    let given = directive.clauses.num_teams.as_ref().map(|it| it.text.clone());
+    // Without the team's number, what a thread keeps under its own would clash between teams.
+    let teams = match asks && directive.has(Leaf::Teams) {
+        true => given.unwrap_or(DEFAULT_TEAMS.to_string()),
+        false => "1".to_owned(),
+    };
+    let (text, location) = (format!("{team_size} * ({teams})"), directive.location.clone());
+    directive.clauses.num_teams = Some(Expression { text, location });
+    directive.clauses.threads_are_gangs = true;
+}
+
 /// The compute construct of a directive that starts with `target`. `counted` is its `teams`
 /// directive, which may be the same one, if [`counts_teams`] holds.
 pub fn target(directive: &Directive, counted: Option<&Directive>, device: Value) -> Plan {
@@ -202,6 +216,7 @@ fn levels(directive: &Directive, around: Surroundings) -> Levels {
     let bound = |to: &str| directive.clauses.bind.as_deref().is_none_or(|bind| bind == to);
     let is_loop = has(Leaf::Loop) && !has(Leaf::Parallel);
     let gang = has(Leaf::Distribute)
+        || directive.clauses.threads_are_gangs
         || (is_loop && (has(Leaf::Teams) || around.nearest == Some(Leaf::Teams)) && bound("teams"));
     let worker = has(Leaf::For)
         || has(Leaf::Taskloop)

@@ -2,6 +2,7 @@
 
 use super::clauses::{after_modifiers, unsupported};
 use super::names::Leaf;
+use super::repeated::Range;
 use crate::diagnostic::Diagnostic;
 use crate::directive::{Count, Dimension, Expression, Variable};
 use crate::openacc::names::alternatives;
@@ -17,6 +18,8 @@ pub struct Map {
     pub movement: Movement,
     /// From the `mapper` modifier.
     pub mapper: Option<String>,
+    /// It stands for an item for each value of these, the outermost first.
+    pub ranges: Vec<Range>,
 }
 
 impl Map {
@@ -30,15 +33,21 @@ impl Map {
         }
     }
 
+    /// An item that has this one's place and ranges.
+    pub fn for_item(&self, text: &str, movement: Movement) -> Self {
+        let variable = Variable::whole(text, &self.variable.base.location);
+        Self { ranges: self.ranges.clone(), ..Self::new(variable, movement) }
+    }
+
     pub fn new(variable: Variable, movement: Movement) -> Self {
-        Self { variable, stride: None, movement, mapper: None }
+        Self { variable, stride: None, movement, mapper: None, ranges: Vec::new() }
     }
 }
 
 /// `first` is the first leaf of the directive `name`.
 pub fn parse(name: &str, first: Leaf, word: &str, inside: Tokens) -> Result<Vec<Map>, Diagnostic> {
     let mut kind = if word == "map" { None } else { Some(word) };
-    let (mut movement, mut mapper) = (Movement::default(), None);
+    let (mut movement, mut mapper, mut ranges) = (Movement::default(), None, Vec::new());
     let mut modifiers = inside.split_once(":").map(|(modifiers, _)| modifiers);
     while let Some(rest) = modifiers.as_mut().filter(|rest| !rest.is_empty()) {
         let at = *rest;
@@ -49,11 +58,8 @@ pub fn parse(name: &str, first: Leaf, word: &str, inside: Tokens) -> Result<Vec<
             "present" => movement.must_be_present = true,
             "mapper" => mapper = rest.group("(").map(|name| name.text().to_owned()),
             "iterator" => {
-                return Err(unsupported(
-                    at,
-                    "the 'iterator' modifier",
-                    "put 'target enter data' or 'target update' in a loop",
-                ));
+                let list = rest.group("(").map_or(vec![at], |inside| inside.list());
+                ranges = list.into_iter().map(Range::parse).collect::<Result<_, _>>()?;
             }
             found @ ("to" | "from" | "tofrom" | "alloc" | "release" | "delete")
                 if kind.is_none() =>
@@ -84,7 +90,7 @@ pub fn parse(name: &str, first: Leaf, word: &str, inside: Tokens) -> Result<Vec<
     let mapper = mapper.filter(|name| name != "default");
     let item = |tokens| {
         let (variable, stride) = item(tokens, first == Leaf::Update)?;
-        Ok(Map { variable, stride, movement, mapper: mapper.clone() })
+        Ok(Map { variable, stride, movement, mapper: mapper.clone(), ranges: ranges.clone() })
     };
     after_modifiers(inside).list().into_iter().map(item).collect()
 }

@@ -11,6 +11,7 @@ mod map;
 mod names;
 mod nesting;
 mod reduction;
+mod repeated;
 mod selector;
 
 pub use clauses::Clauses;
@@ -18,6 +19,7 @@ pub use defaults::{Category, Implicit, Rules};
 pub use map::Map;
 pub use names::{Leaf, separate_keywords};
 pub use reduction::{Reducer, spelled_operator};
+pub use repeated::{Range, Repeated};
 pub use selector::Context;
 
 use crate::diagnostic::{Diagnostic, Location};
@@ -35,6 +37,9 @@ pub const NOWAIT: &str = "__gangway_mark_nowait";
 pub const THREAD_COUNT: &str = "__gangway_mark_thread_count";
 /// `void (int number, int count)` starts an iteration of that loop. With two zeros it ends one.
 pub const THREAD: &str = "__gangway_mark_thread";
+/// As that marker's number, it says that each of the region's gangs is one thread of a team of
+/// `count`. The host has then called [`THREAD_COUNT`].
+pub const GANG_IS_THREAD: i32 = -1;
 /// The most threads in a team on a device with its own memory, and how many a block gets unasked.
 pub const MOST_THREADS: i32 = 1024;
 pub const USUAL_THREADS: i32 = 128;

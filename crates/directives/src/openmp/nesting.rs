@@ -56,6 +56,19 @@ impl Directive {
             && inner.all(|leaf| leaf == Leaf::Atomic)
     }
 
+    /// Whether it is a `parallel for` in which each thread can take one block of the iterations.
+    /// It is its region's whole statement, and `inner` are as above.
+    pub fn has_blocks_for_threads(&self, mut inner: impl Iterator<Item = Leaf>) -> bool {
+        let clauses = &self.clauses;
+        self.has(Leaf::Parallel)
+            && self.has(Leaf::For)
+            && !(clauses.may_be_serial || clauses.has_thread_chunks || clauses.has_team_chunks)
+            && !clauses.is_ordered
+            && clauses.ordered_variables.is_empty()
+            && clauses.reductions.iter().all(|it| matches!(it.0, Reducer::BuiltIn(_)))
+            && inner.all(|leaf| matches!(leaf, Leaf::Atomic | Leaf::Simd))
+    }
+
     /// The reductions of the blocks around a loop directive that its loop takes part in.
     pub fn inherited_reductions(
         &self,

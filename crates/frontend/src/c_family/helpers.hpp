@@ -38,8 +38,17 @@ char in_place(...);
 // A cast to First<is_class> gives the address of element 0, with no call for a pointer or array.
 struct ContainerWithData {
   const volatile void *first;
-  template <class C, class = decltype(((const C *)0)->data())>
-  __attribute__((always_inline)) ContainerWithData(const C &container) : first(container.data()) {}
+  template <class C>
+  __attribute__((always_inline)) ContainerWithData(C &&container) : first(data(container, 0)) {}
+  template <class C>
+  __attribute__((always_inline)) static auto data(C &container, int) -> decltype(container.data()) {
+    return container.data();
+  }
+  // A smart pointer, a std::valarray, or a class of the user's that has a subscript.
+  template <class C>
+  __attribute__((always_inline)) static const volatile void *data(C &container, long) {
+    return __builtin_addressof(container[0]);
+  }
   __attribute__((always_inline)) operator const volatile void *() const { return first; }
 };
 template <bool> struct FirstOf { typedef const volatile void *type; };

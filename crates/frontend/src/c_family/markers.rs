@@ -39,6 +39,7 @@ pub fn prelude(language: Language) -> String {
     };
     let openmp = format!(
         "{linkage}int {THREAD_COUNT}(int, int) __attribute__((__nothrow__));\n\
+         {linkage}int __gangway_host_threads(void) __asm__(\"omp_get_max_threads\");\n\
          {linkage}void __gangway_require_shared_memory(void);\n\
          {linkage}int __gangway_device_number(long long);\n"
     );
@@ -66,6 +67,11 @@ impl<'a> Writer<'a> {
     /// The text, after which the next byte is at the writer's place.
     pub fn finish(self) -> String {
         self.text + &self.place.resume()
+    }
+
+    /// The text, for another writer to go on from.
+    pub fn into_generated(self) -> String {
+        self.text
     }
 
     pub fn write(&mut self, text: &str) -> &mut Self {

@@ -208,6 +208,27 @@ impl<'a> Rewriter<'a> {
         (site, statements)
     }
 
+    /// Adds a construct, and returns what stands before its statement and after it.
+    fn enclose(
+        &mut self,
+        scope: ScopeId,
+        name: &'static str,
+        plan: Plan,
+        covered: RangeInclusive<usize>,
+    ) -> [Vec<String>; 2] {
+        let [before, after] = match &plan.construct.kind {
+            Kind::Compute(compute) if compute.default.is_none() => {
+                self.copy_elements_around(scope, &plan, covered.clone())
+            }
+            _ => Default::default(),
+        };
+        let (site, statements) = self.add(scope, name, plan, Some(covered));
+        [
+            [before, statements, vec![markers::begin(site)]].concat(),
+            [markers::end(site), after].concat(),
+        ]
+    }
+
     pub fn executable(&mut self, scope: ScopeId, name: &'static str, plan: Plan) -> Vec<String> {
         let (site, mut statements) = self.add(scope, name, plan, None);
         statements.push(markers::begin_alone(site));
@@ -272,10 +293,9 @@ impl<'a> Rewriter<'a> {
         });
         let Some(end) = self.accept_end(at, name, found) else { return };
         self.check_jumps(scope, name, at..=end);
-        let (site, mut statements) = self.add(scope, name, plan, Some(at..=end));
-        statements.push(markers::begin(site));
-        self.edits.insert(at, &location, statements);
-        self.edits.insert(end, &self.lines[end].location, markers::end(site));
+        let [before, after] = self.enclose(scope, name, plan, at..=end);
+        self.edits.insert(at, &location, before);
+        self.edits.insert(end, &self.lines[end].location, after);
     }
 
     /// The loop at `first`, which the directive at `at` needs.
@@ -322,10 +342,9 @@ impl<'a> Rewriter<'a> {
         let covered = at..=self.places[first].end.unwrap_or(first);
         self.check_jumps(scope, name, covered.clone());
         for plan in compute.into_iter().chain([plan]) {
-            let (site, mut statements) = self.add(scope, name, *plan, Some(covered.clone()));
-            statements.push(markers::begin(site));
-            self.edits.insert(at, &location, statements);
-            self.edits.follow_loop(first, markers::end(site));
+            let [before, after] = self.enclose(scope, name, *plan, covered.clone());
+            self.edits.insert(at, &location, before);
+            self.edits.follow_loop(first, after);
         }
     }
 

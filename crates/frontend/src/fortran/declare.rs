@@ -22,7 +22,7 @@ impl Rewriter<'_> {
     }
 
     /// Notes a name in a scope, and in its module file if it has one.
-    fn record(&mut self, scope: ScopeId, name: String, location: &Location) {
+    pub fn record(&mut self, scope: ScopeId, name: String, location: &Location) {
         let is_new = !self.symbols.scopes[scope].symbols.contains_key(&name);
         self.symbols.scopes[scope].symbol(&name).add("parameter");
         if is_new && self.symbols.scopes[scope].kind == ScopeKind::Module {

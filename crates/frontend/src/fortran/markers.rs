@@ -13,7 +13,8 @@ use std::ops::RangeInclusive;
 
 /// The user may have given the intrinsics' own names to something else.
 pub const USE: &str = "use gangway_markers, gangway_int => int, gangway_present => present, \
-    gangway_merge => merge, gangway_real => real, gangway_kind => kind";
+    gangway_merge => merge, gangway_real => real, gangway_kind => kind, \
+    gangway_lbound => lbound, gangway_ubound => ubound, gangway_allocated => allocated";
 
 pub fn begin(site: usize) -> String {
     format!("if (gangway_mark_begin({site}_4)) then")

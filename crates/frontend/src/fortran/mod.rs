@@ -7,6 +7,7 @@ mod concurrent;
 mod construct;
 mod declare;
 mod edits;
+mod elements;
 mod lines;
 mod markers;
 mod messages;

@@ -21,13 +21,18 @@ pub fn flags_of(symbol: &Symbol) -> u32 {
     let bounds = symbol.bounds.as_deref().unwrap_or_default();
     let is_strided =
         bounds.ends_with(':') && !symbol.has("allocatable") && !symbol.has("contiguous");
-    let may_alias =
-        symbol.has("pointer") || (symbol.has("target") && symbol.has("dummy") && symbol.rank() > 0);
+    let has_other_names =
+        symbol.has("equivalence") || (symbol.has("target") && symbol.has("dummy"));
+    let may_alias = symbol.has("pointer") || (has_other_names && symbol.rank() > 0);
+    // Before Fortran 77, a last bound of 1 stood for any size.
+    let is_unsized = bounds.ends_with('*')
+        || (symbol.has("dummy") && text::split(bounds, ",").last() == Some(&"1"));
     let bits = [
-        (POINTER, may_alias || bounds.ends_with('*')),
+        (POINTER, may_alias || is_unsized),
+        (UNSIZED, is_unsized),
         (STRIDED, is_strided),
         (OPTIONAL, symbol.has("optional")),
-        (IN_COMMON, symbol.has("common")),
+        (IN_COMMON, symbol.has("common") || symbol.has("equivalence")),
         (ASSOCIATED, symbol.has("associate")),
     ];
     bits.into_iter().filter(|(_, is_set)| *is_set).map(|(bit, _)| bit).sum()
@@ -67,7 +72,7 @@ impl Rewriter<'_> {
             && parts[0].subscripts.is_none_or(|it| text::find(it, ":").is_none());
         if !root.is_variable()
             || is_call
-            || root.has("equivalence")
+            || (root.has("equivalence") && root.rank() == 0)
             || root.bounds.as_deref() == Some("..")
         {
             return;

@@ -73,12 +73,12 @@ fn prepare_one(module: &Module, function: Function) {
         routines::bind(function, copy);
         output::convert(module, &copy.instructions());
         library::expand(module, &copy.instructions());
+        super::promote_temporaries(module, copy, &[]);
         let allocations =
             copy.instructions().into_iter().filter(|at| temporaries::is_temporary(*at));
         for allocation in allocations.collect::<Vec<_>>() {
             temporaries::make_local(module, allocation);
         }
-        descriptor::split_accesses(module, copy);
     }
     descriptor::split_accesses(module, function);
 }

@@ -8,8 +8,8 @@ use gangway_llvm::{Builder, Function, IntPredicate, Module, Opcode, RealPredicat
 pub const IMAGINARY: &str = "imaginary";
 
 /// Functions of the device library, after `_FortranA`, that touch no memory.
-const PURE: [&str; 8] =
-    ["cpowi", "zpowi", "cpowk", "zpowk", "Exponent", "Fraction", "Scale", "Spacing"];
+const PURE: &str =
+    "cpowi zpowi cpowk zpowk Exponent Fraction Scale Spacing RRSpacing SetExponent ErfcScaled";
 
 pub fn expand(module: &Module, instructions: &[Value]) {
     for at in instructions.iter().copied() {
@@ -20,8 +20,14 @@ pub fn expand(module: &Module, instructions: &[Value]) {
                 Some(b().binary(Opcode::LLVMFRem, at.operand(0), at.operand(1)))
             }
             "ModuloReal4" | "ModuloReal8" => Some(modulo(&b(), at.operand(0), at.operand(1))),
+            // A device has no IEEE flags for `nearest` and its like to raise.
+            "MapException" => Some(at.ty().zero()),
+            "feraiseexcept" => {
+                at.erase();
+                None
+            }
             "IsContiguous" => is_contiguous(&b(), at.operand(0)),
-            name if PURE.iter().any(|pure| name.starts_with(pure)) => {
+            name if PURE.split(' ').any(|pure| name.starts_with(pure)) => {
                 at.set_pure();
                 None
             }

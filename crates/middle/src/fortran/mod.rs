@@ -6,6 +6,7 @@
 mod atomic;
 mod callees;
 mod descriptor;
+mod elements;
 mod indices;
 mod internal;
 mod intrinsics;
@@ -90,6 +91,10 @@ fn convert<'u>(
         function.remove_parameter_attribute(index, "captures");
     }
     callees::name_variables(module, function);
+    // Each use of a character argument unpacks its address anew, and would seem another variable's.
+    for part in function.instructions() {
+        part.extracted().inspect(|value| part.replace_and_erase(*value));
+    }
     let sites = Site::read_all(module, function, unit);
     let computes = || sites.iter().filter(|site| site.is_compute());
     diagnostics.extend(computes().flat_map(|site| internal::inline(module, site)));

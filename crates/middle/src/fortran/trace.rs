@@ -95,12 +95,16 @@ pub fn descriptor_type(pointer: Value) -> Option<Type> {
     }
 }
 
-/// A member of a descriptor, if it is constant.
-pub fn constant_member(pointer: Value, member: u32) -> Option<i64> {
+/// A member of a descriptor that Flang built.
+pub fn member(pointer: Value, index: u32) -> Option<Value> {
     match contents(if_present(pointer))? {
-        Contents::Built(value) => value.member(&[member])?.as_int(),
-        Contents::CopyOf(source) => constant_member(source, member),
+        Contents::Built(value) => value.member(&[index]),
+        Contents::CopyOf(source) => member(source, index),
     }
+}
+
+pub fn constant_member(pointer: Value, index: u32) -> Option<i64> {
+    member(pointer, index)?.as_int()
 }
 
 /// Whether Flang built a descriptor, and nothing changes it: it is no allocatable's or pointer's.

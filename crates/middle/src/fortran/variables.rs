@@ -62,8 +62,11 @@ pub struct Variables<'m> {
 /// The call that copies a marker's string into the temporary that it is passed in. The string
 /// ends in a blank, since Flang would store a single letter instead.
 fn name_copy(marker: Value) -> Option<Value> {
-    let text = marker.operand(3).operands().first()?.member(&[0])?;
-    text.users().into_iter().find(|user| user.callee_name().starts_with("llvm.memmove"))
+    marker
+        .operand(3)
+        .users()
+        .into_iter()
+        .find(|user| user.callee_name().starts_with("llvm.memmove"))
 }
 
 impl<'m> Variables<'m> {
@@ -123,10 +126,8 @@ impl<'m> Variables<'m> {
         // An `associate` declares its selector again, which would make that the region's own.
         let is_local = root.is_alloca()
             && root.declaration().is_none_or(|at| !self.in_regions.contains(&at.block()));
-        let is_static = root.is_global_variable()
-            && flags & IN_COMMON == 0
-            && !(is_complex && root.variable().is_none());
-        path.steps.is_empty() && (is_local || is_static)
+        let is_static = root.is_global_variable() && !(is_complex && root.variable().is_none());
+        path.steps.is_empty() && flags & IN_COMMON == 0 && (is_local || is_static)
     }
 
     fn bind_one(&mut self, site: &Site, marker: Value) -> Option<Binding> {
@@ -178,9 +179,7 @@ impl<'m> Variables<'m> {
         };
         b.store(shift, self.all[variable].shift);
         if let Some(slot) = self.all[variable].target_bytes {
-            // An assumed size is -1.
-            let last = whole.dimensions().last().map_or(Value::i64(0), |[extent, _]| *extent);
-            let is_known = b.and(b.at_most(Value::i64(0), last), b.equal(below, Value::i64(0)));
+            let is_known = b.and(Value::bool(flags & UNSIZED == 0), b.equal(below, Value::i64(0)));
             b.store(b.select(b.and(is_there, is_known), bytes, Value::i64(0)), slot);
         }
         match (self.all[variable].form, number) {

@@ -5,7 +5,7 @@
 //! Runs when simplifying has made direct calls of all that it can.
 
 use crate::records::insert_before;
-use crate::routines;
+use crate::{library, routines};
 use gangway_llvm::{Builder, Function, Module, Opcode, Type, Value};
 use indexmap::IndexSet;
 
@@ -65,7 +65,9 @@ fn on_host(b: &Builder, address: Value) -> Value {
 fn candidates(module: &Module, call: Value) -> (Value, Vec<(Value, Function)>) {
     let fits = |function: &Function| {
         function.value_type() == call.called_type()
-            && (!function.is_declaration() || routines::is_routine(*function))
+            && (!function.is_declaration()
+                || routines::is_routine(*function)
+                || library::is_pure(&function.name()))
     };
     let slot =
         Some(call.called()).filter(|it| it.is_load()).and_then(|it| place(module, it.operand(0)));
@@ -78,8 +80,12 @@ fn candidates(module: &Module, call: Value) -> (Value, Vec<(Value, Function)>) {
     }
     let is_taken =
         |function: &Function| function.users().iter().any(|user| user.callee() != Some(*function));
-    let all = module.functions().into_iter().filter(fits).filter(|it| routines::is_routine(*it));
-    (call.called(), all.filter(is_taken).map(|function| (*function, function)).collect())
+    let mut all: Vec<_> = module.functions().into_iter().filter(fits).filter(is_taken).collect();
+    // A program that names its routines may also have functions that only the host can run.
+    if all.iter().any(|it| routines::is_routine(*it)) {
+        all.retain(|it| routines::is_routine(*it));
+    }
+    (call.called(), all.into_iter().map(|function| (*function, function)).collect())
 }
 
 fn stop(b: &Builder) {
@@ -108,6 +114,9 @@ fn expand(module: &Module, call: Value) -> bool {
             b.go_to(own);
             let direct = b.copy(call);
             direct.set_operand(call.operands().len() - 1, *function);
+            if library::is_pure(&function.name()) && function.is_declaration() {
+                direct.set_pure();
+            }
             results.push((direct, own));
             b.jump(done);
             b.go_to(next);

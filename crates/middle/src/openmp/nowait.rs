@@ -1,6 +1,7 @@
 //! Lets the host go on after a construct with `nowait`. The construct has queued its copies and
 //! kernels by then; the runtime makes a task of its end, which waits for them and unmaps.
 
+use crate::records::insert_before;
 use gangway_abi::entry;
 use gangway_directives::openmp::NOWAIT;
 use gangway_llvm::{Builder, Module, Type, Value};
@@ -8,13 +9,16 @@ use indexmap::IndexSet;
 
 /// `void *(int count, const kmp_depend_info *)`
 const KEEP_DEPENDENCES: &str = "__gangway_keep_dependences";
-/// `void (Construct *, void *kept)`
+/// `int (void *kept)`
+const MUST_WAIT: &str = "__gangway_must_wait";
+/// Both are `void (Construct *, void *kept)`.
+const FOLLOW: &str = "__gangway_follow";
 const END_LATER: &str = "__gangway_end_later";
 /// What Clang and Flang call for an undeferred task's `depend` clauses.
 const WAITS: [&str; 2] = ["__kmpc_omp_taskwait_deps_51", "__kmpc_omp_wait_deps"];
 
 /// The nearest call of one of `names` that leads to `from`.
-fn earlier_call(from: Value, names: &[&str]) -> Option<Value> {
+pub(super) fn earlier_call(from: Value, names: &[&str]) -> Option<Value> {
     let is_wanted = |at: &Value| names.contains(&at.callee_name().as_str());
     let own = from.block().instructions().into_iter().take_while(|at| *at != from);
     let mut found = own.filter(is_wanted).last();
@@ -32,16 +36,23 @@ fn earlier_call(from: Value, names: &[&str]) -> Option<Value> {
 /// A construct that this leaves alone ends at once, which `nowait` allows.
 fn end_later(module: &Module, marker: Value) -> Option<()> {
     let end = earlier_call(marker, &[entry::END])?;
-    let b = Builder::before(module, end);
-    let mut kept = Value::null();
+    let (construct, mut kept) = (end.operand(0), Value::null());
     if !marker.operand(0).is_zero() {
         let wait = earlier_call(end, &WAITS)?;
-        let (there, slot) = (Builder::before(module, wait), b.local(Type::pointer()));
-        let list = [wait.operand(2), wait.operand(3)];
-        there.store(there.call_named(KEEP_DEPENDENCES, Type::pointer(), &list), slot);
-        kept = b.load(Type::pointer(), slot);
+        let slot = insert_before(module, wait, |b| {
+            let (slot, list) = (b.local(Type::pointer()), [wait.operand(2), wait.operand(3)]);
+            let kept = b.call_named(KEEP_DEPENDENCES, Type::pointer(), &list);
+            b.store(kept, slot);
+            let must_wait = b.call_named(MUST_WAIT, Type::i32(), &[kept]);
+            b.when(b.is_nonzero(must_wait), || _ = b.copy(wait));
+            slot
+        });
+        wait.erase();
+        let begun = Builder::after(module, construct);
+        kept = begun.load(Type::pointer(), slot);
+        begun.call_named(FOLLOW, Type::void(), &[construct, kept]);
     }
-    b.call_named(END_LATER, Type::void(), &[end.operand(0), kept]);
+    Builder::before(module, end).call_named(END_LATER, Type::void(), &[construct, kept]);
     end.erase();
     Some(())
 }

@@ -4,6 +4,7 @@
 //! could tell that they run at the same time loses its promise of independence, and is then
 //! parallel only where the dependence test finds no difference.
 
+use super::threads::says_gang_is_thread;
 use crate::analysis::LoopTree;
 use crate::hint::{self, Hint, LoopHint};
 use crate::prepare::{self, Inputs};
@@ -47,6 +48,17 @@ pub fn is_answered(call: Value) -> bool {
 pub struct Observed {
     threads: bool,
     teams: bool,
+    gang_is_thread: bool,
+}
+
+/// The answer for one of `count` threads.
+fn among_threads(b: &Builder, call: Value, number: Value, count: Value) -> Option<Value> {
+    Some(match call.callee_name().as_str() {
+        "omp_get_thread_num" => number,
+        "omp_get_num_threads" => count,
+        "omp_in_parallel" | "omp_get_active_level" => b.less(count.ty().constant(1), count),
+        _ => return None,
+    })
 }
 
 /// Answers the questions inside each loop over a block's threads. Returns whether there is one.
@@ -63,13 +75,8 @@ fn answer_in_thread_loops(module: &Module, function: Function) -> bool {
             .reachable(|block| !block.first().is_some_and(|it| is_marker(&it)));
         for call in inside.into_iter().flat_map(Block::instructions) {
             let b = Builder::before(module, call);
-            let answer = match call.callee_name().as_str() {
-                "omp_get_thread_num" => start.operand(0),
-                "omp_get_num_threads" => start.operand(1),
-                "omp_in_parallel" | "omp_get_active_level" => {
-                    b.less(Value::i32(1), start.operand(1))
-                }
-                _ => continue,
+            let Some(answer) = among_threads(&b, call, start.operand(0), start.operand(1)) else {
+                continue;
             };
             call.replace_and_erase(b.resize(answer, call.ty(), false));
         }
@@ -79,18 +86,29 @@ fn answer_in_thread_loops(module: &Module, function: Function) -> bool {
 }
 
 pub fn answer_routines(module: &Module, function: Function) -> Observed {
+    let marker = function.instructions().into_iter().find(|at| says_gang_is_thread(*at));
+    let team_size = marker.map(|marker| {
+        let size = Builder::before(module, marker).resize(marker.operand(1), Type::i64(), false);
+        marker.erase();
+        size
+    });
     let has_thread_loops = answer_in_thread_loops(module, function);
     let instructions = function.instructions();
     let gang = instructions.iter().find(|at| matches!(Hint::of(**at), Some(Hint::Gang))).copied();
-    let mut observed = Observed { threads: false, teams: false };
+    let mut observed = Observed { threads: false, teams: false, gang_is_thread: marker.is_some() };
     let calls: Vec<_> = instructions.iter().filter_map(|at| Some((*at, question(*at)?))).collect();
     for &(call, question) in &calls {
         let b = Builder::before(module, call);
+        let in_teams = |gangs| team_size.map_or(gangs, |size| b.udiv(gangs, size));
         let answer = match (question, gang) {
             (Question::Exclusion, _) => continue,
-            (Question::Thread(answer), _) => Value::i64(answer),
-            (Question::TeamNumber, Some(gang)) => gang.operand(0),
-            (Question::TeamCount, Some(gang)) => gang.operand(1),
+            (Question::Thread(alone), Some(gang)) if let Some(size) = team_size => {
+                among_threads(&b, call, b.urem(gang.operand(0), size), size)
+                    .unwrap_or(Value::i64(alone))
+            }
+            (Question::Thread(alone), _) => Value::i64(alone),
+            (Question::TeamNumber, Some(gang)) => in_teams(gang.operand(0)),
+            (Question::TeamCount, Some(gang)) => in_teams(gang.operand(1)),
             (Question::TeamNumber, None) => Value::i64(0),
             (Question::TeamCount, None) => Value::i64(1),
         };
@@ -135,7 +153,10 @@ impl Observed {
                 continue;
             };
             if !stated.collapsed {
-                let text = format!("runs as if on one thread, since {reason}");
+                let text = match self.gang_is_thread && exclusions.is_empty() {
+                    true => format!("each thread takes a block of the iterations, since {reason}"),
+                    false => format!("runs as if on one thread, since {reason}"),
+                };
                 remarks.push(Diagnostic::remark(&stated.location, text));
             }
             let is_loop_hint = |at: &Value| matches!(Hint::of(*at), Some(Hint::Loop(_)));

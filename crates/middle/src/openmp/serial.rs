@@ -20,6 +20,7 @@ const WITHOUT_EFFECT: &str = "__kmpc_barrier __kmpc_for_static_fini __kmpc_push_
     __kmpc_end_reduce_nowait __kmpc_copyprivate __kmpc_taskgroup __kmpc_end_taskgroup \
     __kmpc_omp_taskwait __kmpc_omp_taskwait_deps_51 __kmpc_omp_taskyield __kmpc_ordered \
     __kmpc_end_ordered __kmpc_omp_task_begin_if0 __kmpc_omp_task_complete_if0 \
+    __kmpc_dispatch_fini_4 __kmpc_dispatch_fini_4u __kmpc_dispatch_fini_8 __kmpc_dispatch_fini_8u \
     __kmpc_omp_reg_task_with_affinity __kmpc_dispatch_deinit __kmpc_task_reduction_modifier_fini \
     omp_set_num_threads omp_set_dynamic omp_set_nested omp_set_schedule omp_init_lock \
     omp_set_max_active_levels omp_destroy_lock omp_unset_lock omp_init_nest_lock \
@@ -35,7 +36,40 @@ fn is_listed(list: &str, name: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
 }
 
+/// Gives a dynamically scheduled loop one chunk, which is all of it. Such loops never nest in one
+/// function, so they share the variables that hold it.
+fn dispatch_whole_loops(module: &Module, function: Function) {
+    let calls = |start: &str| {
+        let all = function.instructions().into_iter();
+        all.filter(|at| at.callee_name().starts_with(start)).collect::<Vec<_>>()
+    };
+    let starts = calls("__kmpc_dispatch_init_");
+    let Some(first) = starts.first() else { return };
+    let chunk = Builder::before(module, *first).local(Type::i64().array(4));
+    // Whether it is still to come, then its lower bound, upper bound and step.
+    let part = |b: &Builder, index: usize| b.field(chunk, 8 * index);
+    for start in starts {
+        let b = Builder::before(module, start);
+        let values = [Value::i32(1), start.operand(3), start.operand(4), start.operand(5)];
+        for (index, value) in values.into_iter().enumerate() {
+            b.store(b.resize(value, Type::i64(), true), part(&b, index));
+        }
+        start.erase();
+    }
+    for next in calls("__kmpc_dispatch_next_") {
+        let b = Builder::before(module, next);
+        let ty = if next.callee_name().contains('8') { Type::i64() } else { Type::i32() };
+        let value = |index, ty| b.resize(b.load(Type::i64(), part(&b, index)), ty, true);
+        (1..4).for_each(|index| _ = b.store(value(index, ty), next.operand(2 + index)));
+        b.store(Value::i32(1), next.operand(2));
+        let is_to_come = value(0, Type::i32());
+        b.store(Value::i64(0), chunk);
+        next.replace_and_erase(is_to_come);
+    }
+}
+
 pub fn serialise(module: &Module, function: Function) {
+    dispatch_whole_loops(module, function);
     for call in function.instructions() {
         let Some(callee) = call.callee().filter(|_| !call.is_terminator()) else { continue };
         let name = match callee.name() {

@@ -4,7 +4,7 @@
 
 use crate::region::Region;
 use crate::routines;
-use gangway_directives::openmp::THREAD_COUNT;
+use gangway_directives::openmp::{GANG_IS_THREAD, THREAD, THREAD_COUNT};
 use gangway_llvm::{Builder, Function, Module, Opcode, Value};
 use indexmap::IndexSet;
 
@@ -46,10 +46,20 @@ fn reaches_need(module: &Module, body: Function) -> bool {
     false
 }
 
+pub fn says_gang_is_thread(call: Value) -> bool {
+    call.callee_name() == THREAD && call.operand(0).as_int() == Some(GANG_IS_THREAD.into())
+}
+
 pub fn settle_counts(module: &Module) {
-    let calls = module.function(THREAD_COUNT).map(|it| it.users()).unwrap_or_default();
-    for body in Region::all(module).into_iter().map(|region| region.body) {
-        let own: Vec<_> = body.instructions().into_iter().filter(|at| calls.contains(at)).collect();
+    let users = |name: &str| module.function(name).map(|it| it.users()).unwrap_or_default();
+    let calls = users(THREAD_COUNT);
+    for Region { body, info } in Region::all(module).into_iter().filter(|_| !calls.is_empty()) {
+        let mut own = body.instructions();
+        if own.iter().any(|at| says_gang_is_thread(*at)) {
+            let on_host = |start| super::nowait::earlier_call(start, &[THREAD_COUNT]);
+            own = users(&info.control).into_iter().filter_map(on_host).collect();
+        }
+        own.retain(|at| at.callee_name() == THREAD_COUNT);
         let is_alone = !own.is_empty() && reaches_need(module, body);
         for call in own {
             let (b, one) = (Builder::before(module, call), Value::i32(1));

@@ -195,3 +195,8 @@ routines! {
         }
     };
 }
+
+routines! {
+    __gangway_fortran_is_absent(array: Argument) -> bool =
+        array.base() != 0 && acc_is_present(array.base(), 1) == 0;
+}

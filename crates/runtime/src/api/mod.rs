@@ -397,4 +397,10 @@ exports! {
     __gangway_check_event = check::event,
         (probe: check::Probe, address: usize, value: usize) -> usize;
     __gangway_runs_in_order = generated::runs_in_order, (construct: Handle) -> i64;
+
+    __gangway_must_wait = openmp::tasks::must_wait, (kept: usize) -> c_int;
+    __gangway_follow = openmp::tasks::follow, (construct: usize, kept: usize);
+    __kmpc_omp_task_with_deps = openmp::tasks::start_host_task,
+        (place: usize, thread: c_int, task: usize, count: c_int, list: usize, more: c_int,
+         rest: usize) -> c_int;
 }

@@ -3,6 +3,7 @@
 //! The devices are those of the current type if it has its own memory. Otherwise there is none,
 //! and `target` regions run on the initial device, whose number follows the last device's.
 
+mod order;
 pub mod tasks;
 
 use crate::construct::Work;

@@ -3,6 +3,7 @@
 use super::section::{Item, Shape};
 use super::table::{Mapping, Presence};
 use super::{Hold, Session, Step, set_mapped};
+use crate::host::{self, POINTER_BYTES};
 use gangway_abi::operand_flags::*;
 use gangway_abi::{Action, Operand};
 use smallvec::SmallVec;
@@ -43,13 +44,34 @@ impl Session<'_> {
         absent.sort_by_key(|&index| !Item::read(&operands[index], place).may_create());
         for index in absent {
             let item = Item::read(&operands[index], place);
-            let mapping = if item.may_create() {
+            let pointers = self.pointers_to_present(&item);
+            let mapping = if item.may_create() && !(item.has(HOLDS_POINTERS) && pointers.is_empty())
+            {
                 self.map(&item, |session, span| session.merged(span, operands, is_absent))
             } else {
                 self.search(&item).or_else(|| self.refuse(&item))
             };
+            for (holder, on_host, on_device) in pointers {
+                self.attach_for(&item, holder, on_host, on_device);
+            }
             set_mapped(&mut operands[index], mapping);
         }
+    }
+
+    /// The words of an item that point to present data: where each is, and its values on the host and
+    /// on the device.
+    fn pointers_to_present(&self, item: &Item) -> Vec<(usize, usize, usize)> {
+        if !(item.has(HOLDS_POINTERS) && item.may_create()) {
+            return Vec::new();
+        }
+        let span = item.span(self.work.place);
+        let words =
+            span.start.next_multiple_of(POINTER_BYTES)..span.end.saturating_sub(POINTER_BYTES - 1);
+        let pointer = |holder| {
+            let value = Some(host::read_pointer(holder)).filter(|it| *it >= host::FIRST_PAGE)?;
+            Some((holder, value, self.table.pointed_to(value)?.translate(value)))
+        };
+        words.step_by(POINTER_BYTES).filter_map(pointer).collect()
     }
 
     /// A region reaches a variable through one device address, so its parts must lie together.
@@ -85,13 +107,14 @@ impl Session<'_> {
 
     /// Absent data that may not be mapped is an error, unless the region touches none of it.
     fn refuse(&self, item: &Item) -> Option<Mapping> {
-        if item.has(NO_SAFE_RANGE) && !item.has(MUST_BE_PRESENT) {
+        if item.has(NO_SAFE_RANGE | HOLDS_POINTERS) && !item.has(MUST_BE_PRESENT | IF_PRESENT) {
             let name = item.name.to_string();
             let variable = name.split('[').next().unwrap_or_default();
+            let bounds = if self.work.place.is_in_fortran() { "(1:n)" } else { "[0:n]" };
             fail!(
                 self.work.place,
                 "'{variable}' is not present on {}, and the part that this region uses cannot be \
-                 inferred; add a clause such as copy({variable}[0:n])",
+                 inferred; add a clause such as copy({variable}{bounds})",
                 self.device.id
             );
         }

@@ -239,6 +239,20 @@ impl Session<'_> {
         set_range(operand, start.wrapping_sub(span.start), start, bytes);
     }
 
+    /// Whether each mapping stays, and is not copied back, when a construct gives up its holds.
+    pub(super) fn outlasts(&self, holds: &[Hold]) -> bool {
+        let mappings = holds.iter().filter_map(|hold| match *hold {
+            Hold::Mapping { start, always, .. } => Some((start, always)),
+            Hold::Attachment { .. } => None,
+        });
+        mappings.clone().all(|(start, always)| {
+            let own = mappings.clone().filter(|other| other.0 == start).count() as u32;
+            let after =
+                |it: Mapping| Mapping { structured: it.structured.saturating_sub(own), ..it };
+            !always && self.table.get(start).is_some_and(|it| !after(it).is_unused())
+        })
+    }
+
     /// The end of a construct.
     pub(super) fn release(&mut self, holds: &[Hold]) {
         let mut some_unused = false;

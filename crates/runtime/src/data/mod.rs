@@ -129,6 +129,18 @@ pub fn release(device: &Accelerator, work: &mut Work) {
     work.holds = holds;
 }
 
+/// Does what [`release`] does, if that unmaps nothing and copies nothing.
+pub fn release_if_still_held(device: &Accelerator, work: &mut Work) {
+    let mut holds = std::mem::take(&mut work.holds);
+    let mut session = Session::open(device, work);
+    if session.outlasts(&holds) {
+        session.release(&holds);
+        holds.clear();
+    }
+    drop(session);
+    work.holds = holds;
+}
+
 /// Acts on operands on a device that shares the program's memory.
 pub fn share(operands: &mut [Operand], buffers: &mut cpu::Buffers, place: Place) {
     for operand in operands {

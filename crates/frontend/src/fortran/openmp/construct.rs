@@ -20,6 +20,8 @@ pub const THREAD_LIMIT: &str = "gangway_thread_limit";
 pub struct Frame {
     pub opening: Vec<String>,
     pub closing: Vec<String>,
+    /// What comes first in the outermost construct.
+    pub first_inside: Option<String>,
 }
 
 impl Frame {
@@ -72,13 +74,16 @@ impl Rewriter<'_> {
         self.enclose_openmp(at, scope, extent, directive, plans, frame);
     }
 
-    fn is_over_threads(&self, at: usize, last: usize, directive: &Directive) -> bool {
+    /// The first leaf of each directive between two lines.
+    pub(super) fn inner_leaves(&self, at: usize, last: usize) -> impl Iterator<Item = Leaf> {
         let inner = self.lines[at + 1..last]
             .iter()
             .filter(|it| it.kind == LineKind::OpenMp && !it.text.starts_with("end"));
-        let leaves = inner
-            .map(|line| openmp::leaves_of(&line.text).first().copied().unwrap_or(Leaf::Nothing));
-        directive.has_separate_threads(&self.on_device.directives, leaves)
+        inner.map(|line| openmp::leaves_of(&line.text).first().copied().unwrap_or(Leaf::Nothing))
+    }
+
+    fn is_over_threads(&self, at: usize, last: usize, directive: &Directive) -> bool {
+        directive.has_separate_threads(&self.on_device.directives, self.inner_leaves(at, last))
             && self.mentions(at + 1, last, ABOUT_THREAD)
     }
 
@@ -150,6 +155,7 @@ impl Rewriter<'_> {
             }
             let (site, statements) = self.add_unchecked(scope, name, plan, Some(at..=last));
             frame.opening.extend(statements.into_iter().chain([markers::begin(site)]));
+            frame.opening.extend(frame.first_inside.take());
             frame.closing.splice(0..0, markers::end(site));
         }
         if is_over_threads {

@@ -2,12 +2,19 @@
 
 use super::peek;
 use crate::fortran::construct::Rewriter;
+use crate::fortran::lines::{Kind as LineKind, Line};
 use crate::fortran::symbols::{ScopeId, ScopeKind};
 use crate::fortran::text;
 use gangway_directives::diagnostic::{Diagnostic, Location};
 use gangway_directives::directive::{Expression, RoutineClauses, Variable};
 use gangway_directives::openmp::{Context, Directive, Leaf, lower, spelled_operator};
 use gangway_directives::unit::{Kind, Levels};
+
+/// The name of the constant that records a reduction.
+fn reduction_symbol(identifier: &str) -> String {
+    let spelt = identifier.replace('+', "plus").replace('*', "times").replace('-', "minus");
+    format!("gangway_reduction_{}", spelt.replace(|it| !text::is_name_part(it), "_"))
+}
 
 impl Rewriter<'_> {
     /// Handles the directive at `at` if it is declarative.
@@ -16,11 +23,29 @@ impl Rewriter<'_> {
             Leaf::DeclareTarget => self.declare_target(at, scope),
             Leaf::DeclareVariant => self.declare_variant(at, scope),
             Leaf::Requires => self.requires(at),
-            // Flang checks these, and carries them to the files that use a module.
-            Leaf::DeclareMapper | Leaf::DeclareReduction => {}
+            Leaf::DeclareReduction => self.declare_reduction(at, scope),
+            // Flang checks it, and carries it to the files that use a module.
+            Leaf::DeclareMapper => {}
             _ => return false,
         }
         true
+    }
+
+    /// Flang keeps only the forms that it can compile. A region needs just to know of the others.
+    fn declare_reduction(&mut self, at: usize, scope: ScopeId) {
+        let line = &self.lines[at];
+        let Some(Directive { argument, location, .. }) = peek(line, Context::default()).0 else {
+            return;
+        };
+        let [name, types, combiner] = &argument[..] else { return };
+        let is_for_flang = text::name(&name[0].text).is_some()
+            && types.len() == 1
+            && text::find(&combiner[0].text, "=").is_some()
+            && line.squeezed.contains(")initializer(");
+        if !is_for_flang {
+            self.remove(at);
+            self.record(scope, reduction_symbol(&name[0].text), &location);
+        }
     }
 
     fn requires(&mut self, at: usize) {
@@ -60,6 +85,30 @@ impl Rewriter<'_> {
             _ => return,
         };
         self.remove(at);
+        // Flang drops an internal procedure that nothing calls.
+        let name = &variant[0].text;
+        let found = self.symbols.find(scope, name).filter(|it| it.symbol.definition.is_some());
+        if let Some(host) =
+            found.map(|it| &self.symbols.scopes[it.scope]).filter(|it| it.kind != ScopeKind::Module)
+        {
+            let is_internal = |at: &usize| self.lines[*at].squeezed == "contains";
+            let contains = host.lines.clone().find(is_internal).unwrap_or(*host.lines.end());
+            let own = found
+                .and_then(|it| it.symbol.definition)
+                .map(|it| self.symbols.scopes[it].lines.clone());
+            let is_called = |line: usize| {
+                self.lines[line].kind == LineKind::Statement
+                    && own.as_ref().is_some_and(|own| !own.contains(&line))
+                    && self.mentions(line, line, name)
+            };
+            if own.as_ref().is_some_and(|own| *own.start() > contains)
+                && !host.lines.clone().any(is_called)
+            {
+                let message =
+                    format!("the variant '{name}' is an internal procedure that nothing calls");
+                return self.error(&directive.location, message, "move it to a module");
+            }
+        }
         self.device_routine(scope, base, &directive.location, Some(variant[0].text.clone()));
     }
 
@@ -115,7 +164,7 @@ impl Rewriter<'_> {
 
     fn is_device_procedure(&self, scope: ScopeId) -> bool {
         let own = &self.symbols.scopes[scope];
-        let is_for_procedure = |line: &crate::fortran::lines::Line| {
+        let is_for_procedure = |line: &Line| {
             line.squeezed.strip_prefix("declaretarget").is_some_and(|rest| {
                 !rest.contains('(')
                     || text::designators(rest).iter().any(|it| it[0].name == own.name)
@@ -143,7 +192,10 @@ impl Rewriter<'_> {
                     spelled_operator(&combiner[0].text).filter(|_| types.iter().all(is_number));
                 (name[0].text == wanted).then_some(operator)
             });
-            declared.collect()
+            let declared: Vec<_> = declared.collect();
+            let symbol = reduction_symbol(wanted);
+            let is_recorded = self.symbols.scopes.iter().any(|it| it.symbols.contains_key(&symbol));
+            if declared.is_empty() && is_recorded { vec![None] } else { declared }
         })
     }
 }

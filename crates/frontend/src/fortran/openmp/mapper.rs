@@ -100,14 +100,20 @@ impl Rewriter<'_> {
             if items.len() > MAX_ITEMS || symbol.has("pointer") {
                 continue;
             } else if symbol.has("allocatable") && !self.is_mapped_by_name(name) {
-                items.push(Map::new(
-                    Variable::whole(&text, &outer.variable.base.location),
-                    outer.movement,
-                ));
-            } else if !symbol.has("allocatable") && symbol.rank() == 0 {
-                self.component_items(scope, outer, &text, depth + 1, items);
+                items.push(outer.for_item(&text, outer.movement));
+            } else if !symbol.has("allocatable") && symbol.type_name().is_some() {
+                let each = self.each_object(scope, &outer.for_item(&text, outer.movement));
+                self.component_items(scope, &each, &each.variable.text, depth + 1, items);
             }
         }
+    }
+
+    /// An item as one for each of its elements, or for its one object if that is allocated.
+    fn each_object(&self, scope: ScopeId, map: &Map) -> Map {
+        let mut each = map.clone();
+        let location = &map.variable.base.location;
+        let element = self.each_element(scope, &map.variable.text, location, &mut each.ranges);
+        Map { variable: Variable::whole(&element, location), ..each }
     }
 
     /// Replaces the directive's maps with what the mappers make of them.
@@ -132,27 +138,32 @@ impl Rewriter<'_> {
                     );
                     self.error(location, message, "declare it in this procedure, or in a module");
                 }
-                (Some(_), _) if !is_one => {
-                    let message =
-                        format!("'{object}' has elements with a mapper, which is not supported");
-                    self.error(location, message, "map them one by one, in a loop");
-                }
                 (Some(Mapper { variable, maps }), _) => {
+                    let each = if is_one { map.clone() } else { self.each_object(scope, &map) };
+                    let object = &each.variable.text;
                     pending.extend(maps.iter().rev().map(|own| {
                         let text = substitute(&own.variable.text, &variable, object);
-                        let item =
-                            Map::new(Variable::whole(&text, location), own.movement_within(&map));
+                        let mut item = each.for_item(&text, own.movement_within(&map));
+                        item.ranges.extend(own.ranges.iter().cloned().map(|mut range| {
+                            let bounds = [&mut range.start, &mut range.end];
+                            for bound in bounds.into_iter().chain(&mut range.step) {
+                                bound.text = substitute(&bound.text, &variable, object);
+                            }
+                            range
+                        }));
                         (Map { mapper: own.mapper.clone(), ..item }, depth + 1, text == *object)
-                    }))
+                    }));
+                    // An array stays an item itself, which keeps its elements together.
+                    pending.extend((!is_one).then_some((map, depth, true)));
                 }
                 (None, _) => {
                     let mut items = Vec::new();
-                    // A component of an unallocated object has no descriptor to read.
-                    let is_there =
-                        self.resolve(scope, object).is_some_and(|it| !it.symbol.is_dynamic())
-                            || depth == 0;
-                    if is_one && is_there && !is_expanded {
-                        self.component_items(scope, &map, object, 0, &mut items);
+                    if !is_expanded && depth < MAX_DEPTH && self.is_record(scope, object) {
+                        // A component of an unallocated object has no descriptor to read.
+                        let is_there = is_one && depth == 0;
+                        let each =
+                            if is_there { map.clone() } else { self.each_object(scope, &map) };
+                        self.component_items(scope, &each, &each.variable.text, 0, &mut items);
                     }
                     pending.extend(items.into_iter().rev().map(|item| (item, depth + 1, false)));
                     let moves = map.movement.to_device || map.movement.to_host;

@@ -8,20 +8,22 @@ use crate::fortran::markers;
 use crate::fortran::symbols::ScopeId;
 use gangway_directives::directive::{Expression, Plan, Value, Variable};
 use gangway_directives::openmp::{
-    self, ABOUT_TEAMS, ABOUT_THREAD, Context, Directive, Leaf, MOST_THREADS, device_code, lower,
+    self, ABOUT_TEAMS, ABOUT_THREAD, Context, Directive, GANG_IS_THREAD, Leaf, MOST_THREADS,
+    Repeated, USUAL_THREADS, device_code, lower,
 };
+
+const TEAM_SIZE: &str = "gangway_team_size";
 
 /// Adds what waits for the directive's dependences and chooses its device, and returns that
 /// device's code. `name` is free to hold it.
 fn prologue(frame: &mut Frame, directive: &Directive, name: String) -> Value {
     let clauses = &directive.clauses;
-    let depends = !clauses.dependences.is_empty();
-    if depends {
+    if !clauses.dependences.is_empty() {
         frame.opening.push(format!("!$omp task if(.false.){}", clauses.waiting_clauses()));
         frame.opening.push("!$omp end task".to_owned());
     }
-    if clauses.nowait {
-        frame.closing.push(format!("call gangway_mark_nowait({}_4)", i32::from(depends)));
+    if let Some(clauses) = clauses.reducing_clauses() {
+        frame.nest(format!("!$omp task if(.false.) default(shared){clauses}"), "!$omp end task");
     }
     let mut code = match &clauses.device {
         Some(number) => format!("{}_8 + gangway_int({}, 8)", device_code::NUMBERED, number.text),
@@ -36,20 +38,33 @@ fn prologue(frame: &mut Frame, directive: &Directive, name: String) -> Value {
     Value::Integer(Expression { text: name, location: directive.location.clone() })
 }
 
+/// The statement that names how many threads a team has, if each `has_blocks` of the loop of `own`,
+/// or else how many it may have. On the host a `parallel` block is faster with one.
+fn size_teams(target: &Directive, own: &Directive, has_blocks: bool, device: &Value) -> String {
+    let number = |given: &Expression| format!("gangway_int({}, 4)", given.text);
+    let limit = own.clauses.thread_limit.as_ref().or(target.clauses.thread_limit.as_ref());
+    let limit = limit.map_or(format!("{MOST_THREADS}_4"), number);
+    let on_host =
+        format!("gangway_device_number({}) == gangway_device_number(0_8)", markers::number(device));
+    if !has_blocks {
+        return format!("associate ({THREAD_LIMIT} => (gangway_merge(1_4, {limit}, {on_host})))");
+    }
+    let usual = format!("gangway_merge(gangway_host_threads(), {USUAL_THREADS}_4, {on_host})");
+    let wanted = own.clauses.num_threads.as_ref().map_or(usual, number);
+    format!("associate ({TEAM_SIZE} => (gangway_mark_thread_count({wanted}, {limit})))")
+}
+
 impl Rewriter<'_> {
     pub(super) fn device_construct(&mut self, at: usize, scope: ScopeId, mut directive: Directive) {
         let mut frame = Frame::default();
         let device = prologue(&mut frame, &directive, format!("gangway_device_{at}"));
         let extent = self.extent(at, &directive);
         if let Some(extent) = extent.filter(|_| directive.leaves[0] == Leaf::Target) {
-            if self.mentions(at + 1, extent.last, ABOUT_THREAD) {
-                frame.nest(self.limit_threads(at, scope, &directive, &device), "end associate");
-            }
-            let plans = self.target_plans(at, scope, extent, &mut directive, device);
+            let plans = self.target_plans(at, scope, extent, &mut directive, device, &mut frame);
             self.check_is_on_host(directive.name, &plans[0].construct);
             return self.enclose_openmp(at, scope, extent, directive, plans, frame);
         }
-        self.apply_mappers(scope, &mut directive);
+        self.settle_maps(scope, &mut directive, &device, &mut frame);
         let addresses = self.take_addresses(scope, &mut directive.clauses.use_device);
         let mut plans = lower::data(&directive, device.clone());
         self.check_is_on_host(directive.name, &plans[0].construct);
@@ -63,6 +78,29 @@ impl Rewriter<'_> {
                 &directive.location,
                 [frame.opening, own, frame.closing].concat(),
             );
+        }
+    }
+
+    /// Expands the maps, and adds what has to stand around the construct for them and for `nowait`.
+    fn settle_maps(
+        &mut self,
+        scope: ScopeId,
+        directive: &mut Directive,
+        device: &Value,
+        frame: &mut Frame,
+    ) {
+        self.apply_mappers(scope, directive);
+        let around = directive.take_repeated(&mut Vec::new());
+        let plan = |item: &Repeated| lower::data(&item.directive, device.clone()).remove(0);
+        let [before, after] = around.map(|all| {
+            let statements = |item| self.in_loops(scope, plan(item), item.ranges());
+            all.iter().flat_map(statements).collect::<Vec<_>>()
+        });
+        frame.opening.extend(before);
+        frame.closing.splice(0..0, after);
+        if directive.clauses.nowait {
+            let depends = i32::from(!directive.clauses.dependences.is_empty());
+            frame.closing.push(format!("call gangway_mark_nowait({depends}_4)"));
         }
     }
 
@@ -108,6 +146,7 @@ impl Rewriter<'_> {
         extent: Extent,
         directive: &mut Directive,
         device: Value,
+        frame: &mut Frame,
     ) -> Vec<Plan> {
         let errors = self.choose_reducers(scope, directive);
         self.diagnostics.extend(errors);
@@ -115,41 +154,33 @@ impl Rewriter<'_> {
         directive.clauses.first_private.extend(addresses);
         self.apply_default_sharing(at, scope, extent.last, directive);
         self.apply_default_maps(at, scope, extent.last, directive);
-        self.apply_mappers(scope, directive);
+        self.settle_maps(scope, directive, &device, frame);
         let asks = ABOUT_TEAMS.iter().any(|routine| self.mentions(at + 1, extent.last, routine));
-        let counted = self.teams_of(at, scope, directive).filter(|(at, teams)| {
+        let teams = self.teams_of(at, scope, directive);
+        let mut by_thread = None;
+        if self.mentions(at + 1, extent.last, ABOUT_THREAD) {
+            let (line, mut own) = teams.clone().unwrap_or_else(|| (at, directive.clone()));
+            let has_blocks = own.has_blocks_for_threads(self.inner_leaves(line, extent.last));
+            frame.nest(size_teams(directive, &own, has_blocks, &device), "end associate");
+            if has_blocks {
+                lower::count_threads(&mut own, TEAM_SIZE, asks);
+                (directive.clauses.threads_are_gangs, by_thread) = (true, Some(own));
+                frame.first_inside =
+                    Some(format!("call gangway_mark_thread({GANG_IS_THREAD}_4, {TEAM_SIZE})"));
+            }
+        }
+        let counted = teams.filter(|(at, teams)| {
             let next = self.lines.get(self.following(*at)).filter(|it| it.kind == LineKind::OpenMp);
             let leaves = next.map(|line| openmp::leaves_of(&line.text)).unwrap_or_default();
             lower::counts_teams(teams, leaves.iter().any(|it| it.takes_loop()), asks)
         });
-        let counted = counted.map(|(_, teams)| teams);
+        let counted = by_thread.or(counted.map(|(_, teams)| teams));
         let rules = lower::target_rules(directive, self.unit.constructs.len(), true);
         self.unit.targets.push(rules);
         let mut plans = vec![lower::target(directive, counted.as_ref(), device)];
         self.copy_outer_scalars(at, scope, extent.last, directive, &mut plans[0]);
         plans.extend(self.inner_plan(at, extent, directive, counted.is_some()));
         plans
-    }
-
-    fn limit_threads(
-        &self,
-        at: usize,
-        scope: ScopeId,
-        target: &Directive,
-        device: &Value,
-    ) -> String {
-        let teams =
-            self.teams_of(at, scope, target).and_then(|(_, teams)| teams.clauses.thread_limit);
-        let given = teams
-            .or(target.clauses.thread_limit.clone())
-            .map_or(MOST_THREADS.to_string(), |it| it.text);
-        let on_host = format!(
-            "gangway_device_number({}) == gangway_device_number(0_8)",
-            markers::number(device)
-        );
-        format!(
-            "associate ({THREAD_LIMIT} => (gangway_merge(1_4, gangway_int({given}, 4), {on_host})))"
-        )
     }
 
     /// The region's `teams` directive: its own, or the one that is its whole statement.

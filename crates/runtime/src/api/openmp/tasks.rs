@@ -3,7 +3,11 @@
 //! What is left of the work becomes a target task of `libomp`, which runs it on a thread of its
 //! own. `taskwait`, barriers and `depend` clauses then order it with the program's tasks.
 
+use super::order::{self, Unfinished};
 use crate::construct::Construct;
+use crate::devices::Accelerator;
+use crate::devices::pending::Lease;
+use crate::queue::Queue;
 use std::ffi::{CStr, c_int, c_void};
 use std::sync::LazyLock;
 
@@ -14,6 +18,14 @@ pub struct Dependence {
     address: usize,
     bytes: usize,
     flags: u8,
+}
+
+impl Dependence {
+    /// `omp_all_memory` has no address, or every bit set in it.
+    pub(super) fn may_meet(&self, other: &Self) -> bool {
+        let is_all = |it: &Self| it.address == 0 || it.address == usize::MAX;
+        self.address == other.address || is_all(self) || is_all(other)
+    }
 }
 
 /// `ident_t`: four integers, and a place in the source.
@@ -38,6 +50,8 @@ struct Library {
     thread: unsafe extern "C" fn(&Identity) -> c_int,
     allocate: unsafe extern "C" fn(&Identity, c_int, c_int, usize, usize, Entry, i64) -> *mut Task,
     start: unsafe extern "C" fn(&Identity, c_int, *mut Task, c_int, List, c_int, List) -> c_int,
+    /// Whether the program's calls of `start` come to [`start_host_task`] first.
+    sees_host_tasks: bool,
 }
 
 /// One of `libomp`'s functions, if the program has that library.
@@ -45,21 +59,57 @@ struct Library {
 /// # Safety
 /// `F` is the function's type.
 pub unsafe fn libomp<F: Copy>(name: &CStr) -> Option<F> {
+    // SAFETY: the function's contract.
+    unsafe { find(libc::RTLD_DEFAULT, name) }
+}
+
+/// # Safety
+/// As [`libomp`].
+unsafe fn find<F: Copy>(library: *mut c_void, name: &CStr) -> Option<F> {
     // SAFETY: the name ends with a null byte, and `F` is a pointer.
     unsafe {
-        let address = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
+        let address = libc::dlsym(library, name.as_ptr());
         (!address.is_null()).then(|| std::mem::transmute_copy(&address))
     }
 }
 
 // SAFETY: these are the types in `libomp`'s `kmp.h`.
 static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| unsafe {
+    const START: &CStr = c"__kmpc_omp_task_with_deps";
+    let mut library: libc::Dl_info = std::mem::zeroed();
+    libc::dladdr(libomp(c"__kmpc_global_thread_num")?, &mut library);
+    let handle = libc::dlopen(library.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
     Some(Library {
-        thread: libomp(c"__kmpc_global_thread_num")?,
-        allocate: libomp(c"__kmpc_omp_target_task_alloc")?,
-        start: libomp(c"__kmpc_omp_task_with_deps")?,
+        thread: find(handle, c"__kmpc_global_thread_num")?,
+        allocate: find(handle, c"__kmpc_omp_target_task_alloc")?,
+        start: find(handle, START)?,
+        sees_host_tasks: libomp::<usize>(START) != find(handle, START),
     })
 });
+
+/// Stands for `libomp`'s `__kmpc_omp_task_with_deps`, to learn that the host has such tasks.
+///
+/// # Safety
+/// As that function.
+pub unsafe fn start_host_task(
+    place: usize,
+    thread: c_int,
+    task: usize,
+    count: c_int,
+    list: usize,
+    more: c_int,
+    rest: usize,
+) -> c_int {
+    order::note_host_task();
+    let Some(library) = &*LIBRARY else {
+        fail!(crate::error::Place::Routine("task"), "libomp is not loaded")
+    };
+    // SAFETY: the function's contract.
+    unsafe {
+        let place = (place as *const Identity).as_ref().unwrap_or(&UNKNOWN);
+        (library.start)(place, thread, task as *mut Task, count, list as List, more, rest as List)
+    }
+}
 
 /// `job` runs on another thread, so it must hold nothing that belongs to this one.
 fn start(mut dependences: Vec<Dependence>, job: Job) {
@@ -79,6 +129,14 @@ fn start(mut dependences: Vec<Dependence>, job: Job) {
     }
 }
 
+/// What a construct keeps from its `depend` clauses until its end.
+#[derive(Default)]
+struct Kept {
+    dependences: Vec<Dependence>,
+    /// The device whose queued work it has not waited for.
+    behind: Option<&'static Accelerator>,
+}
+
 /// Copies a construct's dependences for its [`end_later`].
 ///
 /// # Safety
@@ -86,7 +144,35 @@ fn start(mut dependences: Vec<Dependence>, job: Job) {
 pub unsafe fn keep_dependences(count: c_int, list: *const c_void) -> usize {
     // SAFETY: the function's contract.
     let read = |index| unsafe { *list.cast::<Dependence>().add(index) };
-    Box::into_raw(Box::new((0..count.max(0) as usize).map(read).collect::<Vec<_>>())) as usize
+    let dependences = (0..count.max(0) as usize).map(read).collect();
+    Box::into_raw(Box::new(Kept { dependences, behind: None })) as usize
+}
+
+/// Whether the host has to wait for a construct's dependences, or else may [`follow`] them.
+///
+/// # Safety
+/// `kept` is from [`keep_dependences`].
+pub unsafe fn must_wait(kept: usize) -> c_int {
+    // SAFETY: the function's contract.
+    let kept = unsafe { &mut *(kept as *mut Kept) };
+    if LIBRARY.as_ref().is_some_and(|library| library.sees_host_tasks) {
+        kept.behind = order::only_queued_on(&kept.dependences);
+    }
+    kept.behind.is_none().into()
+}
+
+/// A device keeps its own work in order, so only a construct on another one waits here.
+///
+/// # Safety
+/// As [`end_later`], but both stay in use.
+pub unsafe fn follow(construct: usize, kept: usize) {
+    // SAFETY: the function's contract.
+    let (construct, kept) = unsafe { (&*(construct as *const Construct), &*(kept as *const Kept)) };
+    let own = construct.device.accelerator().map(|device| device.id);
+    if let Some(other) = kept.behind.filter(|other| Some(other.id) != own) {
+        other.wait(Some(Queue::SYNC));
+        construct.device.enter();
+    }
 }
 
 /// Stands for `__gangway_end` of a construct with `nowait`.
@@ -96,16 +182,23 @@ pub unsafe fn keep_dependences(count: c_int, list: *const c_void) -> usize {
 /// is used again.
 pub unsafe fn end_later(construct: usize, kept: usize) {
     // SAFETY: the function's contract.
-    let (construct, dependences) = unsafe {
-        let kept = (kept != 0).then(|| *Box::from_raw(kept as *mut Vec<Dependence>));
+    let (mut construct, Kept { dependences, .. }) = unsafe {
+        let kept = (kept != 0).then(|| *Box::from_raw(kept as *mut Kept));
         (Box::from_raw(construct as *mut Construct), kept.unwrap_or_default())
     };
-    if construct.device.accelerator().is_none() || !construct.work.is_busy {
+    let Some(device) = construct.device.accelerator().filter(|_| construct.work.is_busy) else {
         return construct.end();
-    }
+    };
+    let work = &mut construct.work;
+    crate::data::release_if_still_held(device, work);
+    let is_only_queued = work.holds.is_empty()
+        && !(work.has_unmapped || work.has_foreign_memory)
+        && work.leases.iter().all(|lease| matches!(lease, Lease::Memory(..)));
+    let unfinished = Unfinished::new(&dependences, is_only_queued.then_some(device));
     let finish = move || {
         construct.device.enter();
         construct.end();
+        drop(unfinished);
     };
     start(dependences, Box::new(finish));
 }
@@ -115,6 +208,7 @@ pub unsafe fn end_later(construct: usize, kept: usize) {
 unsafe fn start_after(count: c_int, objects: *const usize, job: impl FnOnce() + 'static) -> c_int {
     // SAFETY: the function's contract.
     let read = |index| unsafe { *(*objects.add(index) as *const Dependence) };
+    order::note_host_task();
     start((0..count.max(0) as usize).map(read).collect(), Box::new(job));
     0
 }

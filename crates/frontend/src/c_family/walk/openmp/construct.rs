@@ -20,6 +20,9 @@ pub struct Part {
     pub plan: Plan,
     /// For its first operands, the conditions under which they count.
     pub guards: Vec<Option<String>>,
+    /// Statements that come first inside it, and those that follow the directive's constructs.
+    pub opening: String,
+    pub closing: String,
     nest: Option<Nest>,
     /// Its statement becomes the body of a loop over the threads.
     is_over_threads: bool,
@@ -27,11 +30,13 @@ pub struct Part {
 
 impl Part {
     pub fn new(plan: Plan) -> Self {
-        Self { plan, guards: Vec::new(), nest: None, is_over_threads: false }
+        let (guards, opening, closing) = Default::default();
+        Self { plan, guards, opening, closing, nest: None, is_over_threads: false }
     }
 
     pub fn begin(&self, writer: &mut Writer, site: usize) {
         writer.begin_guarded(site, &self.plan, &|index| self.guards.get(index).cloned().flatten());
+        writer.write(&self.opening);
     }
 }
 
@@ -69,6 +74,12 @@ impl Walker<'_> {
         self.enclose_openmp(at, directive, parts, writer)
     }
 
+    /// The first leaf of each directive in the statement after `at`.
+    pub(super) fn inner_leaves(&self, at: usize) -> impl Iterator<Item = Leaf> {
+        let inner = (at + 1..self.statement_end(at + 1)).filter(|it| self.source.is_openmp(*it));
+        inner.map(|it| self.leaves_at(it).first().copied().unwrap_or(Leaf::Nothing))
+    }
+
     /// The construct for the leaves of a directive that the device runs, if they need one.
     pub(super) fn inner_part(
         &self,
@@ -77,8 +88,7 @@ impl Walker<'_> {
         counts_teams: bool,
     ) -> Option<Part> {
         let (end, outer) = (self.statement_end(at + 1), &self.function.on_device);
-        let inner = (at + 1..end).filter(|it| self.source.is_openmp(*it));
-        let leaves = inner.map(|it| self.leaves_at(it).first().copied().unwrap_or(Leaf::Nothing));
+        let leaves = self.inner_leaves(at);
         if self.mentions(at..end, ABOUT_THREAD) && directive.has_separate_threads(outer, leaves) {
             return Some(Part {
                 is_over_threads: true,
@@ -180,7 +190,8 @@ impl Walker<'_> {
             self.add_defaults(at, &directive, first, directive.clauses.default_maps);
             self.add_defaults(at, &directive, first + last, directive.clauses.default_sharing);
         }
-        let ending = super::target::epilogue(&directive);
+        let closing = parts.first().map_or("", |part| &part.closing);
+        let ending = super::target::epilogue(&directive) + closing;
 
         let (depth, shared_until) = (self.function.on_device.len(), self.function.shared_until);
         if [Leaf::Target, Leaf::Teams, Leaf::Parallel].iter().any(|leaf| directive.has(*leaf)) {

@@ -5,8 +5,8 @@ use super::Walker;
 use crate::c_family::Language;
 use crate::c_family::lexer::{Kind, Lexer};
 use crate::c_family::markers::Writer;
-use gangway_directives::directive::{Count, Expression, Variable};
-use gangway_directives::openmp::{Directive, Leaf, Map, lower};
+use gangway_directives::directive::{Count, Dimension, Expression, Variable};
+use gangway_directives::openmp::{self, Directive, Leaf, Map, lower};
 use gangway_directives::unit::Movement;
 use std::ops::Range;
 
@@ -31,31 +31,18 @@ impl Mapper {
         format!("__gangway_mapped_{}", self.scope.start)
     }
 
-    /// `text` with `object` for the mapper's variable.
-    fn substitute(&self, text: &str, object: &str) -> String {
-        let (mut result, mut copied, mut is_member) = (String::new(), 0, false);
-        for (kind, bytes) in Lexer::within_line(text.as_bytes()) {
-            if !is_member && text.get(bytes.clone()) == Some(&self.variable) {
-                result = result + &text[copied..bytes.start] + object;
-                copied = bytes.end;
-            }
-            is_member = matches!(kind, Kind::Mark(b'.') | Kind::Arrow | Kind::Scope);
-        }
-        result + &text[copied..]
-    }
-
     /// One of its items for `outer`, whose one object is `object`.
     fn item(&self, own: &Map, outer: &Map, object: &str) -> Map {
         let cast = format!("(*({} *)__builtin_addressof({object}))", self.type_name());
         let location = &outer.variable.base.location;
         let rewrite = |expression: &mut Expression| {
             *expression = Expression {
-                text: self.substitute(&expression.text, &cast),
+                text: substitute(&expression.text, &self.variable, &cast),
                 location: location.clone(),
             };
         };
         let mut variable = own.variable.clone();
-        variable.text = self.substitute(&variable.text, &outer.variable.text);
+        variable.text = substitute(&variable.text, &self.variable, &outer.variable.text);
         rewrite(&mut variable.base);
         for dimension in &mut variable.dimensions {
             dimension.lower.iter_mut().for_each(rewrite);
@@ -63,8 +50,44 @@ impl Mapper {
                 rewrite(count);
             }
         }
-        Map { mapper: own.mapper.clone(), ..Map::new(variable, own.movement_within(outer)) }
+        let mut ranges = own.ranges.clone();
+        for range in &mut ranges {
+            [&mut range.start, &mut range.end].into_iter().chain(&mut range.step).for_each(rewrite);
+        }
+        let (mapper, ranges) = (own.mapper.clone(), [outer.ranges.clone(), ranges].concat());
+        Map { mapper, ranges, ..Map::new(variable, own.movement_within(outer)) }
     }
+
+    /// An array, or a section of one dimension, as an item for each of its objects. Also gives the
+    /// object that the item's last range selects.
+    fn each_element(&self, map: &Map) -> Option<(Map, String)> {
+        let (first, ty) = (first_object(&map.variable), self.type_name());
+        let count = match &map.variable.dimensions[..] {
+            _ if lower::is_single(&map.variable) => "1",
+            [Dimension { count: Count::Given(count), .. }] => &count.text,
+            _ => return None,
+        };
+        let expression = |text| Expression { text, ..map.variable.base.clone() };
+        let (index, mut each) = (format!("__gangway_element{}", map.ranges.len()), map.clone());
+        let object = format!("(({ty} *)__builtin_addressof({first}))[{index}]");
+        let end = expression(format!("(long)(({count}) * sizeof({first}) / sizeof({ty}))"));
+        let range = openmp::Range::new(index, expression("0".to_owned()), end);
+        each.ranges.push(openmp::Range { type_text: Some("long".to_owned()), ..range });
+        Some((each, object))
+    }
+}
+
+/// `text` with `object` for each use of `name`.
+fn substitute(text: &str, name: &str, object: &str) -> String {
+    let (mut result, mut copied, mut is_member) = (String::new(), 0, false);
+    for (kind, bytes) in Lexer::within_line(text.as_bytes()) {
+        if !is_member && text.get(bytes.clone()) == Some(name) {
+            result = result + &text[copied..bytes.start] + object;
+            copied = bytes.end;
+        }
+        is_member = matches!(kind, Kind::Mark(b'.') | Kind::Arrow | Kind::Scope);
+    }
+    result + &text[copied..]
 }
 
 /// The variable's first element, or the variable itself.
@@ -125,6 +148,14 @@ impl Walker<'_> {
         let mut guards = Vec::new();
         while let Some((map, mut guard, applied)) = pending.pop() {
             let (object, mut items) = (first_object(&map.variable), Vec::new());
+            // The conditions on its type stand outside the loops of its ranges.
+            let sample = map.ranges.iter().fold(object.clone(), |text, range| {
+                substitute(
+                    &text,
+                    &range.name,
+                    &format!("(({})0)", range.type_text.as_deref().unwrap_or("int")),
+                )
+            });
             let visible = self.openmp.mappers.iter().rev().filter(|it| it.scope.contains(&at));
             let mut is_known = map.mapper.is_none();
             for mapper in visible.filter(|it| it.name == map.mapper) {
@@ -133,18 +164,34 @@ impl Walker<'_> {
                 if applied.contains(&mapper.scope.start) || applied.len() == MAX_DEPTH {
                     continue;
                 }
-                let fits = self.has_type(&object, mapper);
-                if !lower::is_single(&map.variable) {
-                    let complaint = "has elements with a mapper, which is not supported: map them one by one, in a loop";
-                    writer.require(&map.variable, &format!("!{fits}"), complaint);
-                    continue;
-                }
+                let fits = self.has_type(&sample, mapper);
+                let (is_single, is_outermost) =
+                    (lower::is_single(&map.variable), applied.is_empty());
                 let applied = [&applied[..], &[mapper.scope.start]].concat();
-                let item = |own| {
-                    (mapper.item(own, &map, &object), both(&guard, fits.clone()), applied.clone())
+                let mut expand = |outer: &Map, object: &str, guard: Option<String>| {
+                    let item =
+                        |own| (mapper.item(own, outer, object), guard.clone(), applied.clone());
+                    items.extend(mapper.maps.iter().map(item));
                 };
-                items.extend(mapper.maps.iter().map(item));
-                guard = both(&guard, format!("!{fits}"));
+                // An array stays an item itself, which keeps its elements together.
+                match mapper.each_element(&map) {
+                    Some((each, element)) if !is_single => {
+                        expand(&each, &element, both(&guard, fits.clone()))
+                    }
+                    Some((each, element)) if is_outermost => {
+                        expand(&each, &element, both(&guard, self.is_array_of(&sample, mapper)))
+                    }
+                    Some(_) => {}
+                    None => {
+                        let complaint =
+                            "has elements with a mapper, so it needs one dimension and a length";
+                        writer.require(&map.variable, &format!("!{fits}"), complaint);
+                    }
+                }
+                if is_single {
+                    expand(&map, &object, both(&guard, fits.clone()));
+                    guard = both(&guard, format!("!{fits}"));
+                }
             }
             if !is_known || guards.len() + pending.len() > MAX_ITEMS {
                 let message = match &map.mapper {
@@ -175,6 +222,17 @@ impl Walker<'_> {
         match self.language {
             Language::C => format!("__builtin_types_compatible_p(__typeof__({object}), {name})"),
             Language::Cxx => format!("__is_same(__remove_cvref(decltype(({object}))), {name})"),
+        }
+    }
+
+    fn is_array_of(&self, object: &str, mapper: &Mapper) -> String {
+        let name = mapper.type_name();
+        match self.language {
+            Language::C => format!("__builtin_types_compatible_p(__typeof__({object}), {name}[])"),
+            Language::Cxx => {
+                let ty = format!("__remove_cvref(decltype(({object})))");
+                format!("(__array_rank({ty}) && __is_same(__remove_all_extents({ty}), {name}))")
+            }
         }
     }
 

@@ -9,10 +9,15 @@ use crate::c_family::markers::Writer;
 use crate::c_family::walk::statement::Statement;
 use gangway_directives::directive::{Count, Dimension, Expression, Value, Variable};
 use gangway_directives::openmp::{
-    ABOUT_TEAMS, ABOUT_THREAD, ASKED_OF_HOST, Context, Directive, Leaf, MOST_THREADS, Map, NOWAIT,
-    device_code, lower,
+    self, ABOUT_TEAMS, ABOUT_THREAD, ASKED_OF_HOST, Context, Directive, GANG_IS_THREAD, Leaf,
+    MOST_THREADS, Map, NOWAIT, Repeated, THREAD, THREAD_COUNT, USUAL_THREADS, device_code, lower,
 };
 use std::ops::Range;
+
+/// The host's variables for a region that asks about its threads.
+const GIVEN_LIMIT: &str = "__gangway_given_limit";
+const ON_HOST: &str = "__gangway_on_host";
+const TEAM_SIZE: &str = "__gangway_team_size";
 
 /// Statements that wait for the directive's dependences, and declare its device's code as `name`.
 fn prologue(writer: &mut Writer, directive: &Directive, name: &str, line_start: &str) {
@@ -70,6 +75,15 @@ impl Walker<'_> {
         let body = if is_target { at + 1..self.statement_end(at + 1) } else { at..at };
         let mut guards = self.apply_mappers(at, &mut directive, body.clone(), &mut writer);
         directive.clauses.maps.iter_mut().for_each(spell_out_stride);
+        let [before, after] = directive.take_repeated(&mut guards);
+        let [before, mut after] = [before, after].map(|all| self.repeat(at, all, &name, &device));
+        writer.write(&before);
+        if let Some(clauses) = directive.clauses.reducing_clauses() {
+            let line_start = place.marker(place.line, true);
+            writer.write(&format!("{line_start}#pragma omp task if(0) default(shared){clauses}"));
+            writer.write(&line_start).write("{ ");
+            after.insert_str(0, "} ");
+        }
         if !directive.has(Leaf::Update) {
             let plain =
                 directive.clauses.maps.iter().zip(&guards).filter(|(_, guard)| guard.is_none());
@@ -88,19 +102,43 @@ impl Walker<'_> {
             if self.mentions(body.clone(), ABOUT_THREAD) {
                 self.limit_threads(at, &directive, &name, &mut writer);
             }
-            self.target_parts(at, &mut directive, body, device)
+            self.target_parts(at, &mut directive, body, device, &mut writer)
         } else {
             lower::data(&directive, device).into_iter().map(Part::new).collect()
         };
-        parts[0].guards = guards;
+        (parts[0].guards, parts[0].closing) = (guards, after);
         if matches!(directive.leaves[0], Leaf::Target | Leaf::TargetData) {
             return self.enclose_openmp(at, directive, parts, writer);
         }
         let site = self.add_construct(directive.name, &parts[0].plan);
         parts[0].begin(&mut writer, site);
-        writer.write(&epilogue(&directive)).write("}");
+        writer.write(&epilogue(&directive)).write(&parts[0].closing).write("}");
         self.edits.replace(self.source.bytes(at), writer.finish());
         Ok(Statement::ending(at + 1))
+    }
+
+    /// The loops for repeated items. `code` names the directive's device, and `device` is that value.
+    fn repeat(&mut self, at: usize, all: Vec<Repeated>, code: &str, device: &Value) -> String {
+        let mut writer = self.writer(self.source.place(at));
+        for item in &all {
+            writer.write(&format!("if (({}) && {code}) {{ ", item.guard.as_deref().unwrap_or("1")));
+            for openmp::Range { type_text, name, start, end, step, .. } in item.ranges() {
+                let (ty, [start, end]) = (
+                    type_text.as_deref().unwrap_or("int"),
+                    [start, end].map(|it| writer.quote(it)),
+                );
+                let step = step.as_ref().map_or("1".to_owned(), |step| writer.integer(step));
+                writer.write(&format!(
+                    "{{ {ty} {name} = {start}; \
+                     for (; {step} > 0 ? {name} < {end} : {name} > {end}; {name} += {step}) "
+                ));
+            }
+            let part = Part::new(lower::data(&item.directive, device.clone()).remove(0));
+            let site = self.add_construct(item.directive.name, &part.plan);
+            part.begin(writer.write("{ "), site);
+            writer.write(&"} ".repeat(item.ranges().len() + 2));
+        }
+        if all.is_empty() { String::new() } else { writer.into_generated() }
     }
 
     fn target_parts(
@@ -109,18 +147,37 @@ impl Walker<'_> {
         directive: &mut Directive,
         body: Range<usize>,
         device: Value,
+        writer: &mut Writer,
     ) -> Vec<Part> {
         self.resolve_reductions(at, directive);
         let asks = ABOUT_TEAMS.iter().any(|it| self.mentions(body.clone(), it));
-        let counted = self.teams_of(at, directive).filter(|(at, teams)| {
+        let teams = self.teams_of(at, directive);
+        let mut by_thread = (teams.clone().or_else(|| Some((at, directive.clone()))))
+            .filter(|(at, own)| own.has_blocks_for_threads(self.inner_leaves(*at)))
+            .filter(|_| self.mentions(body.clone(), ABOUT_THREAD))
+            .map(|(_, own)| own);
+        let mut opening = String::new();
+        if let Some(own) = &mut by_thread {
+            let given = own.clauses.num_threads.as_ref().map(|it| writer.integer(it));
+            let usual = format!("{ON_HOST} ? __gangway_host_threads() : {USUAL_THREADS}");
+            writer.write(&format!(
+                "const int {TEAM_SIZE} = {THREAD_COUNT}((int)({}), {GIVEN_LIMIT}); ",
+                given.unwrap_or(usual)
+            ));
+            lower::count_threads(own, TEAM_SIZE, asks);
+            directive.clauses.threads_are_gangs = true;
+            opening = format!("{THREAD}({GANG_IS_THREAD}, {TEAM_SIZE}); ");
+        }
+        let counted = teams.filter(|(at, teams)| {
             let starts_with_loop =
                 self.leaves_at(self.inside_braces(at + 1)).iter().any(|it| it.takes_loop());
             lower::counts_teams(teams, starts_with_loop, asks)
         });
-        let counted = counted.map(|(_, teams)| teams);
+        let counted = by_thread.or(counted.map(|(_, teams)| teams));
         let site = self.unit.constructs.len();
         self.unit.targets.push(lower::target_rules(directive, site, false));
         let mut parts = vec![Part::new(lower::target(directive, counted.as_ref(), device))];
+        parts[0].opening = opening;
         parts.extend(self.inner_part(at, directive, counted.is_some()));
         parts
     }
@@ -131,8 +188,9 @@ impl Walker<'_> {
         let given =
             teams.as_ref().or(target.clauses.thread_limit.as_ref()).map(|it| writer.integer(it));
         writer.write(&format!(
-            "__attribute__((__unused__)) const int {THREAD_LIMIT} = \
-             __gangway_device_number({device}) == __gangway_device_number(0) ? 1 : (int){}; ",
+            "__attribute__((__unused__)) const int {GIVEN_LIMIT} = (int){}, \
+             {ON_HOST} = __gangway_device_number({device}) == __gangway_device_number(0), \
+             {THREAD_LIMIT} = {ON_HOST} ? 1 : {GIVEN_LIMIT}; ",
             given.unwrap_or(MOST_THREADS.to_string())
         ));
     }
