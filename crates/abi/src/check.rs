@@ -66,6 +66,8 @@ pub mod probe_flags {
     pub const OWN_ARRAY: u32 = 1 << 13;
     /// Of a dependence: the construct at the probe's line waits for it, and not the host.
     pub const DEFERRED: u32 = 1 << 14;
+    /// Its place is in a system header, so the last [`super::Event::Descend`] speaks for it.
+    pub const IN_LIBRARY: u32 = 1 << 15;
 }
 
 #[repr(u32)]
@@ -129,12 +131,14 @@ pub enum Event {
     Change = 27,
     /// That kernel has ended, and the scalar at `address` has kept its old value.
     Discard = 28,
+    /// The user's code is about to call a function that a system header defines.
+    Descend = 29,
 }
 
 impl Event {
     pub fn from_code(code: u32) -> Option<Self> {
         use Event::*;
-        const ALL: [Event; 28] = [
+        const ALL: [Event; 29] = [
             Kernel,
             Enter,
             Iterate,
@@ -163,6 +167,7 @@ impl Event {
             Answer,
             Change,
             Discard,
+            Descend,
         ];
         ALL.get((code as usize).wrapping_sub(1)).copied()
     }

@@ -46,6 +46,9 @@ static void library_changes_host(double *a, double *b) {
     sscanf("0.5", "%lf", &a[9]); // noted: passed it to a function
 #pragma acc parallel loop
     for (int i = 0; i < N; i++) b[i] = a[i]; // finds: device reads 'a[9]', which only the host
+    sscanf("0.25", "%lf", &b[3]);
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) b[i] += 1; // finds: device reads 'b[3]', which only the host
   }
 }
 

@@ -27,6 +27,7 @@ static void old_values() {
   field.double_on_device();
   sink = field.cells[12]; // finds: host reads 'field.cells[12]', which only the device
   field.add_up();
+  std::sort(field.cells.begin(), field.cells.end()); // finds: which only the device
   double *a = other.cells.data(), sum = 0;
 #pragma omp target data map(to: a[0:n])
   {

@@ -207,6 +207,9 @@ pub fn add_probes(module: &Module, instructions: &[Value]) {
             notes.extend((note.kind == Kind::Argument).then_some(note));
             continue;
         }
+        if probe::descends(instruction) {
+            Probe::at(instruction).signal(&Builder::before(module, instruction), Event::Descend);
+        }
         let is_unseen = match instruction.callee() {
             Some(callee) => {
                 (callee.is_declaration() || callee.is_only_a_copy()) && !callee.is_intrinsic()

@@ -3,6 +3,7 @@
 //! An access first becomes a call that takes its subscripts as arguments, which a kernel's emitter
 //! can copy. [`finish`] then adds the test of the probe's window, and puts them in memory.
 
+use gangway_abi::check::probe_flags::IN_LIBRARY;
 use gangway_abi::check::{self, Event};
 use gangway_directives::diagnostic::Location;
 use gangway_directives::diagnostic::is_system_header;
@@ -29,6 +30,13 @@ pub fn is_in_library(instruction: Value) -> bool {
     instruction.places().first().is_some_and(|place| is_system_header(&place.file))
 }
 
+/// Whether a call leads from the user's code into a function that a system header defines.
+pub fn descends(call: Value) -> bool {
+    let is_users = |at: Value| !is_system_header(&location_of(at).file);
+    let callee = call.callee().filter(|callee| !callee.is_declaration());
+    callee.is_some_and(|callee| !is_users(callee.entry().terminator())) && is_users(call)
+}
+
 /// The innermost place outside the system's headers.
 pub fn location_of(instruction: Value) -> Location {
     let mut places = instruction.places();
@@ -49,7 +57,8 @@ impl Probe<'_> {
 
     /// Addresses below `quiet` need no call.
     pub fn define_with_window(&self, module: &Module, event: Option<Event>, quiet: u64) -> Value {
-        let numbers = [self.bytes as u32, self.flags, event.map_or(0, |it| it as u32), 0, 0, 0];
+        let flags = self.flags | if is_system_header(&self.location.file) { IN_LIBRARY } else { 0 };
+        let numbers = [self.bytes as u32, flags, event.map_or(0, |it| it as u32), 0, 0, 0];
         let name = self.name.filter(|name| !name.is_empty());
         let record = Value::record(&[
             records::site(module, &self.location, ""),

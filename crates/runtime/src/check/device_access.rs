@@ -110,10 +110,21 @@ impl Checker {
         let block = self.memory.blocks.get_mut(number).filter(|block| block.is_written)?;
         let origin = Some(probe.slot(Slot::Origin).load(Relaxed)).filter(|it| *it != 0)? as u16;
         let (born, order) = (block.born, &self.order);
+        let to_host = match &block.links[..] {
+            [link] if block.kind == Kind::Mapped && block.outdates_host && !link.is_gone => {
+                Some(link.host.start.wrapping_sub(block.start))
+            }
+            _ => None,
+        };
         let cell = block.cell(address, probe.bytes())?;
         let is_over = |stamp| stamp < born || !order.may_be_concurrent(stamp);
         let is_same_atomic = probe.has(ATOMIC) && cell.written.origin == origin;
         let is_free = is_over(cell.read.stamp) && (is_over(cell.written.stamp) || is_same_atomic);
+        if is_free && cell.state != State::DeviceNewer && !probe.has(UPDATES) {
+            let host = address.wrapping_add(to_host?);
+            (cell.state, cell.seal) =
+                (State::DeviceNewer, shadow::seal(host..host + probe.bytes()));
+        }
         (is_free && cell.state == State::DeviceNewer)
             .then(|| cell.written = Touch { stamp: order.now, origin })
     }

@@ -10,7 +10,7 @@ use crate::devices::cuda::Error;
 use crate::error::Place;
 use crate::host::{Buffer, Text};
 use crate::queue::Queue;
-use gangway_abi::check::probe_flags::{DEFERRED, OWN_ARRAY};
+use gangway_abi::check::probe_flags::{DEFERRED, IN_LIBRARY, OWN_ARRAY};
 use gangway_abi::check::{self, Event};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
@@ -44,7 +44,8 @@ impl Probe {
     }
 
     pub fn place(self) -> Place {
-        if self.0.site.line == 0 { Place::Nowhere } else { Place::from(&self.0.site) }
+        let own = self.has(IN_LIBRARY).then(|| CALLER.get()).flatten().unwrap_or(self);
+        if own.0.site.line == 0 { Place::Nowhere } else { Place::from(&own.0.site) }
     }
 
     pub fn name(self) -> Text {
@@ -110,6 +111,8 @@ impl Probe {
 thread_local! {
     /// The checker, whose lock this thread holds while it runs a kernel.
     static RUNNING: Cell<*mut Checker> = const { Cell::new(std::ptr::null_mut()) };
+    /// Where the thread last left the user's code for a system header's.
+    static CALLER: Cell<Option<Probe>> = const { Cell::new(None) };
     /// The variables of kernels that run on the host, by probe.
     static HOST_LOCALS: RefCell<FxHashMap<usize, Buffer>> = RefCell::default();
 }
@@ -189,7 +192,10 @@ pub fn event(probe: Probe, address: usize, value: usize) -> usize {
 fn other_event(running: Option<&mut Checker>, probe: Probe, address: usize, value: usize) -> usize {
     use Event::*;
     let Some(event) = Event::from_code(probe.0.event) else { return 0 };
-    if let Some(checker) = running {
+    if event == Descend {
+        CALLER.set(Some(probe));
+        return 0;
+    } else if let Some(checker) = running {
         return checker.kernel_event(event, probe, address, value);
     }
     match event {

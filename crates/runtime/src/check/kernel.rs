@@ -112,7 +112,9 @@ impl Checker {
         let actor = if probe.has(ATOMIC) { Actor::Atomic } else { Actor::Plain };
         let number = self.origins.number(Origin { place: self.place_of(probe), actor });
         // The high bit tells an unknown origin from none yet.
-        probe.slot(Slot::Origin).store(u32::from(number) | 1 << 31, Relaxed);
+        if entry::is_running() || !probe.has(IN_LIBRARY) {
+            probe.slot(Slot::Origin).store(u32::from(number) | 1 << 31, Relaxed);
+        }
         number
     }
 

@@ -3,7 +3,7 @@
 use super::entry::{self, Probe};
 use super::kernel::Access;
 use super::memory::{Kind, Link};
-use super::shadow::State;
+use super::shadow::{self, State};
 use super::{Actor, Checker, Origin, system};
 use crate::error::Place;
 use crate::host;
@@ -111,8 +111,15 @@ impl Checker {
                 if differs(&link.offsets()) {
                     block.is_clean = false;
                     block.shadow.each(link.offsets(), |bytes, cell| {
-                        if cell.state == State::Same && differs(&bytes) {
-                            (cell.state, cell.written.origin) = (State::HostNewer, origin);
+                        let is_unsealed =
+                            || ![0, shadow::seal(link.on_host(&bytes))].contains(&cell.seal);
+                        let state = match cell.state {
+                            State::Same => State::HostNewer,
+                            State::DeviceNewer if is_unsealed() => State::Crossed,
+                            _ => return,
+                        };
+                        if differs(&bytes) {
+                            (cell.state, cell.written.origin) = (state, origin);
                         }
                     });
                 }

@@ -5,6 +5,7 @@
 //! run that access and this one at the same time.
 
 mod calls;
+mod copies;
 mod device;
 mod device_access;
 mod entry;

@@ -70,9 +70,15 @@ pub struct Cell {
     pub seal: u8,
 }
 
+#[inline]
 pub fn seal(host: Range<usize>) -> u8 {
-    let mixed = host::read(host.start, host.len()).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((mixed >> 56) as u8).max(1)
+    // A read of a constant size needs no call.
+    let value = match host.len() {
+        8 => host::read(host.start, 8),
+        4 => host::read(host.start, 4),
+        bytes => host::read(host.start, bytes),
+    };
+    ((value.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8).max(1)
 }
 
 #[derive(Default)]
