@@ -20,6 +20,11 @@ has messages '^scale.c:2:.*is mapped here'
 # The program's own failure is kept.
 ./program 7 2>messages || equal $? 7
 
+# A build in another folder names its sources by their whole paths.
+mkdir build
+(cd build && gwcc -acc --check "$OLDPWD/main.c" ../scale.o -o program)
+refused "^$PWD/main.c:5:" build/program
+
 gwcc -acc --device=emulator -c scale.c
 gwcc scale.o main.o -o program
 refused '^scale.c:2:.*built without --check' ./program

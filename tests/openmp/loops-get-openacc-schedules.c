@@ -23,6 +23,15 @@ int main(void) {
       sums[row] = sum;
     }
 
+#pragma omp target teams distribute parallel for map(sums)
+    for (int row = 0; row < ROWS; row++) {
+      double sum = 0;
+#pragma omp assume no_openmp_routines
+#pragma omp simd reduction(+: sum)
+      for (int column = 0; column < COLUMNS; column++) sum += a[row * COLUMNS + column];
+      sums[row] = (sums[row] + sum) / 2;
+    }
+
 #pragma omp target teams loop reduction(+: total, counts[0:4])
     for (int k = 0; k < N; k++) { //~ info: gang, vector
       total += b[k];

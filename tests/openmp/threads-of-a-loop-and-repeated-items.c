@@ -87,7 +87,16 @@ static void tasks_and_schedules(void) {
   CHECK(sum == 128);
 }
 
+static void an_allocator_of_the_host(void) {
+  omp_alloctrait_t aligned = {omp_atk_alignment, 256};
+  omp_allocator_handle_t own = omp_init_allocator(omp_default_mem_space, 1, &aligned);
+  void *memory = omp_alloc(8, own);
+  CHECK(memory && (size_t)memory % 256 == 0);
+  omp_free(memory, own);
+}
+
 int main(void) {
+  an_allocator_of_the_host();
   each_thread_has_its_own_slot();
   items_for_each_element();
   a_chain_stays_in_order();

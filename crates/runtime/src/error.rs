@@ -75,9 +75,6 @@ pub fn end_program(place: Place, message: Arguments) -> ! {
         // SAFETY: null stands for every open stream.
         unsafe { libc::fflush(std::ptr::null_mut()) };
         match place {
-            Place::Source { column: 0, .. } => {
-                write_line(format_args!("{place}: error: {message}"))
-            }
             Place::Source { column, .. } => {
                 write_line(format_args!("{place}:{column}: error: {message}"));
             }

@@ -104,7 +104,7 @@ impl Clauses {
 
 const WITHOUT_ARGUMENT: &str = "ordered untied mergeable nogroup threads simd seq_cst \
     acq_rel release acquire full partial indirect unified_shared_memory unified_address \
-    dynamic_allocators reverse_offload";
+    dynamic_allocators reverse_offload no_openmp no_openmp_routines no_parallelism";
 const AT_MOST_ONCE: &str = "device num_teams num_threads thread_limit collapse schedule \
     dist_schedule safelen simdlen default nowait bind filter";
 

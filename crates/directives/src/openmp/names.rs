@@ -57,7 +57,7 @@ const WHOLE: [(&str, Leaf); 11] = [
 ];
 
 #[rustfmt::skip]
-const WORDS: [(&str, Leaf); 33] = [
+const WORDS: [(&str, Leaf); 34] = [
     ("target", Target), ("teams", Teams), ("distribute", Distribute), ("parallel", Parallel),
     ("for", For), ("do", For), ("simd", Simd), ("loop", Loop), ("taskloop", Taskloop),
     ("master", Masked), ("masked", Masked), ("critical", Critical), ("single", Block),
@@ -66,7 +66,7 @@ const WORDS: [(&str, Leaf); 33] = [
     ("barrier", Nothing), ("taskwait", Nothing), ("taskyield", Nothing), ("scan", Nothing),
     ("allocate", Nothing), ("nothing", Nothing), ("unroll", Nothing), ("requires", Requires),
     ("metadirective", Metadirective), ("workshare", Block), ("workdistribute", Block),
-    ("tile", Nothing),
+    ("tile", Nothing), ("assume", Nothing),
 ];
 
 /// Each of these, and what is left of it without its first words, is a directive.
@@ -224,7 +224,10 @@ impl Leaf {
             }
             Ordered => "threads simd depend doacross",
             Flush => "seq_cst acq_rel release acquire",
-            Nothing => "depend nowait inclusive exclusive allocator align full partial sizes",
+            Nothing => {
+                "depend nowait inclusive exclusive allocator align full partial sizes holds absent \
+                 contains no_openmp no_openmp_routines no_parallelism"
+            }
             EndDeclareTarget | Metadirective | Atomic => "",
         };
         list.split_whitespace()

@@ -39,7 +39,7 @@ const DECLARE_PRIORITY: i32 = 65_535;
 
 const GROW_STACK: &str = "__gangway_fortran_grow_stack";
 
-fn is_flangs(module: &Module) -> bool {
+pub(crate) fn is_flangs(module: &Module) -> bool {
     module.source_file() == "FIRModule"
 }
 

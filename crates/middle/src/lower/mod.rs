@@ -6,6 +6,7 @@ mod compute;
 mod data;
 mod loops;
 mod marked;
+mod members;
 mod outline;
 mod private;
 mod remarks;
@@ -117,6 +118,9 @@ impl Lowering<'_> {
             self.diagnostics.extend(open.privatise(module).err());
             // As with NVHPC, an outermost loop's reduction reaches the program without a clause.
             let mut visible = outward(open.marked.site);
+            if !crate::fortran::is_flangs(module) {
+                members::separate(module, open.marked, &visible);
+            }
             visible.extend(outermost.remove(&open.marked.site).unwrap_or_default());
             pending.push(Pending::new(module, open, &visible));
         }

@@ -64,7 +64,10 @@ fn on_host(b: &Builder, address: Value) -> Value {
 /// What tells a call's possible callees apart, and each with its value of that.
 fn candidates(module: &Module, call: Value) -> (Value, Vec<(Value, Function)>) {
     let fits = |function: &Function| {
-        function.value_type() == call.called_type()
+        // A pointer without a prototype has a type of its own.
+        let parameters = function.parameters().into_iter().map(Value::ty);
+        function.value_type().result() == call.ty()
+            && parameters.eq(call.arguments().into_iter().map(Value::ty))
             && (!function.is_declaration()
                 || routines::is_routine(*function)
                 || library::is_pure(&function.name()))
@@ -112,7 +115,10 @@ fn expand(module: &Module, call: Value) -> bool {
             let [own, next] = ["callee", "other"].map(|name| b.new_block(name));
             b.branch(b.equal(key, on_host(b, address)), own, next);
             b.go_to(own);
-            let direct = b.copy(call);
+            let direct = match function.value_type() == call.called_type() {
+                true => b.copy(call),
+                false => b.call(function, &call.arguments()),
+            };
             direct.set_operand(call.operands().len() - 1, *function);
             if library::is_pure(&function.name()) && function.is_declaration() {
                 direct.set_pure();

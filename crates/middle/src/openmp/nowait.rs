@@ -1,7 +1,6 @@
 //! Lets the host go on after a construct with `nowait`. The construct has queued its copies and
 //! kernels by then; the runtime makes a task of its end, which waits for them and unmaps.
 
-use crate::records::insert_before;
 use gangway_abi::entry;
 use gangway_directives::openmp::NOWAIT;
 use gangway_llvm::{Builder, Module, Type, Value};
@@ -39,15 +38,12 @@ fn end_later(module: &Module, marker: Value) -> Option<()> {
     let (construct, mut kept) = (end.operand(0), Value::null());
     if !marker.operand(0).is_zero() {
         let wait = earlier_call(end, &WAITS)?;
-        let slot = insert_before(module, wait, |b| {
-            let (slot, list) = (b.local(Type::pointer()), [wait.operand(2), wait.operand(3)]);
-            let kept = b.call_named(KEEP_DEPENDENCES, Type::pointer(), &list);
-            b.store(kept, slot);
-            let must_wait = b.call_named(MUST_WAIT, Type::i32(), &[kept]);
-            b.when(b.is_nonzero(must_wait), || _ = b.copy(wait));
-            slot
-        });
-        wait.erase();
+        let (b, count) = (Builder::before(module, wait), wait.operand(2));
+        let slot = b.local(Type::pointer());
+        let own = b.call_named(KEEP_DEPENDENCES, Type::pointer(), &[count, wait.operand(3)]);
+        b.store(own, slot);
+        let must_wait = b.is_nonzero(b.call_named(MUST_WAIT, Type::i32(), &[own]));
+        wait.set_operand(2, b.select(must_wait, count, count.ty().zero()));
         let begun = Builder::after(module, construct);
         kept = begun.load(Type::pointer(), slot);
         begun.call_named(FOLLOW, Type::void(), &[construct, kept]);

@@ -403,4 +403,8 @@ exports! {
     __kmpc_omp_task_with_deps = openmp::tasks::start_host_task,
         (place: usize, thread: c_int, task: usize, count: c_int, list: usize, more: c_int,
          rest: usize) -> c_int;
+    omp_init_allocator = openmp::libomp::init_allocator,
+        (space: usize, count: c_int, traits: usize) -> usize;
+    omp_init_allocator_ = openmp::libomp::init_fortran_allocator,
+        (space: &usize, count: &c_int, traits: usize) -> usize;
 }

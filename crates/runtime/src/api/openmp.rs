@@ -3,6 +3,7 @@
 //! The devices are those of the current type if it has its own memory. Otherwise there is none,
 //! and `target` regions run on the initial device, whose number follows the last device's.
 
+pub mod libomp;
 mod order;
 pub mod tasks;
 
@@ -76,7 +77,7 @@ fn default_number() -> i64 {
     type Getter = extern "C" fn() -> c_int;
     // SAFETY: `omp.h` gives the function this type.
     static GETTER: LazyLock<Option<Getter>> =
-        LazyLock::new(|| unsafe { tasks::libomp(c"omp_get_default_device") });
+        LazyLock::new(|| unsafe { libomp::first(c"omp_get_default_device") });
     GETTER.map_or(0, |get| get().into())
 }
 

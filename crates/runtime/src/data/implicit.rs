@@ -94,7 +94,12 @@ impl Session<'_> {
             Presence::Present(mapping) | Presence::Partial(mapping) => Some(mapping),
             Presence::Absent => None,
         };
-        self.held_for(base).or_else(overlapping).or_else(|| self.table.pointed_to(base))
+        let held = self.held_for(base);
+        // Data that only shares its base with a mapping, as a record's later members do, is apart.
+        if item.has(TOUCHED) && item.may_create() && !span.is_empty() {
+            return held.filter(|it| !it.clip(&span).is_empty()).or_else(overlapping);
+        }
+        held.or_else(overlapping).or_else(|| self.table.pointed_to(base))
     }
 
     /// The mapping that an operand of this construct made for the same base.

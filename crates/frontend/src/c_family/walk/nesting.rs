@@ -40,6 +40,10 @@ impl Walker<'_> {
 
     pub(super) fn check_nesting(&mut self, name: &str, construct: &mut Construct) {
         if let Kind::Loop(schedule) = &mut construct.kind {
+            // OpenMP has its own rules, and its loops' levels are Gangway's choice.
+            if !self.function.on_device.is_empty() {
+                return;
+            }
             self.check_sizes(&construct.location, schedule);
             self.check_routine_level(&construct.location, schedule);
             return self.check_levels(&construct.location, schedule);

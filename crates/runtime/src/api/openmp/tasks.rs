@@ -3,6 +3,7 @@
 //! What is left of the work becomes a target task of `libomp`, which runs it on a thread of its
 //! own. `taskwait`, barriers and `depend` clauses then order it with the program's tasks.
 
+use super::libomp;
 use super::order::{self, Unfinished};
 use crate::construct::Construct;
 use crate::devices::Accelerator;
@@ -54,36 +55,14 @@ struct Library {
     sees_host_tasks: bool,
 }
 
-/// One of `libomp`'s functions, if the program has that library.
-///
-/// # Safety
-/// `F` is the function's type.
-pub unsafe fn libomp<F: Copy>(name: &CStr) -> Option<F> {
-    // SAFETY: the function's contract.
-    unsafe { find(libc::RTLD_DEFAULT, name) }
-}
-
-/// # Safety
-/// As [`libomp`].
-unsafe fn find<F: Copy>(library: *mut c_void, name: &CStr) -> Option<F> {
-    // SAFETY: the name ends with a null byte, and `F` is a pointer.
-    unsafe {
-        let address = libc::dlsym(library, name.as_ptr());
-        (!address.is_null()).then(|| std::mem::transmute_copy(&address))
-    }
-}
-
 // SAFETY: these are the types in `libomp`'s `kmp.h`.
 static LIBRARY: LazyLock<Option<Library>> = LazyLock::new(|| unsafe {
     const START: &CStr = c"__kmpc_omp_task_with_deps";
-    let mut library: libc::Dl_info = std::mem::zeroed();
-    libc::dladdr(libomp(c"__kmpc_global_thread_num")?, &mut library);
-    let handle = libc::dlopen(library.dli_fname, libc::RTLD_LAZY | libc::RTLD_NOLOAD);
     Some(Library {
-        thread: find(handle, c"__kmpc_global_thread_num")?,
-        allocate: find(handle, c"__kmpc_omp_target_task_alloc")?,
-        start: find(handle, START)?,
-        sees_host_tasks: libomp::<usize>(START) != find(handle, START),
+        thread: libomp::own(c"__kmpc_global_thread_num")?,
+        allocate: libomp::own(c"__kmpc_omp_target_task_alloc")?,
+        start: libomp::own(START)?,
+        sees_host_tasks: libomp::first::<usize>(START) != libomp::own(START),
     })
 });
 
