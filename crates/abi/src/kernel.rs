@@ -110,10 +110,12 @@ pub struct Kernel {
 }
 
 /// The argument slot that the runtime sets to scratch memory, if the kernel has `partial_bytes`:
-/// a 32-bit counter that is zero at the start and that the kernel leaves zero, then from
+/// 32-bit counters that are zero at the start and that the kernel leaves zero, then from
 /// [`PARTIALS_OFFSET`] `partial_bytes` for each gang. Launches that may overlap get their own.
 pub const SCRATCH_SLOT: usize = 0;
-pub const PARTIALS_OFFSET: u64 = 256;
+/// A CPU has only the first.
+pub const SCRATCH_COUNTERS: u64 = 1024;
+pub const PARTIALS_OFFSET: u64 = 4 * SCRATCH_COUNTERS;
 /// The argument slot that the runtime sets to the memory of [`Launch::private_bytes`], aligned
 /// to 64: the sum for all gangs, workers and threads.
 pub const PRIVATE_SLOT: usize = 1;

@@ -6,7 +6,7 @@ use crate::emit::accumulate::state_bytes;
 use crate::gpu::legality::Legality;
 use crate::gpu::{self, Target};
 use crate::records::KernelRecord;
-use crate::schedule::{Jam, Mapping, Schedule, Suits};
+use crate::schedule::{Mapping, Schedule, Suits};
 use crate::segment::Segment;
 use crate::{Options, cpu};
 use gangway_abi::{DeviceKind, Layout, kernel_flags, profile};
@@ -63,7 +63,7 @@ impl<'a> Planner<'a> {
         let mut best = segment.schedule.clone();
         // The nest's own kernel then gets only small products.
         if let Some(best) = best.as_mut().filter(|_| segment.after_product.is_some()) {
-            best.cpu_jam = Jam::default();
+            (best.cpu_jam, best.strips) = Default::default();
             best.mappings.retain(|(_, mapping)| !mapping.jam().has_loops);
         }
         // The safe form matters where the CPU cannot rule out overlap, and for simple loops, which
@@ -197,7 +197,12 @@ impl<'a> Planner<'a> {
                 per_thread,
                 block,
                 shared_bytes: either.map_or(0, |kernel| kernel.shared_bytes),
-                partial_bytes: schedule.as_ref().map_or(0, |schedule| state_bytes(&schedule.band)),
+                partial_bytes: plan.map_or(0, |(schedule, mapping)| {
+                    match schedule.sliced(analysis, mapping) {
+                        Some([_, rows]) => rows as usize * state_bytes(&schedule.inner[0]),
+                        None => state_bytes(&schedule.band),
+                    }
+                }),
             };
             let record = record.define(module, self.record);
             kernels.push((suits, mapping, record));

@@ -62,6 +62,7 @@ fn describe_schedule(
         | Mapping::Tallying(_)
         | Mapping::Wide(_)
         | Mapping::Windows(_)
+        | Mapping::Panels(_)
         | Mapping::Structs(_) => describe(&schedule.band, &|rank, position| {
             let levels = ["gang, vector", "gang, worker", "gang"][rank.min(2)];
             match usual.jam().factor(position) {
@@ -125,8 +126,19 @@ fn describe_schedule(
                 format!("rows of {} moved through shared memory", analysis.name_of(*it))
             }));
         }
+        Mapping::Panels(panels) => {
+            let bases: IndexSet<_> = panels.all.iter().map(|it| it.base).collect();
+            first.extend(
+                bases
+                    .iter()
+                    .map(|it| format!("{} tiled in shared memory if large", analysis.name_of(*it))),
+            );
+        }
         _ => {}
     }
+    first.extend(
+        schedule.strips.as_ref().map(|_| "inner loops run for a strip at a time on a CPU".into()),
+    );
     if !schedule.colliding.is_empty() && !usual.has_teams() {
         first.push("neighbours' atomic sums at one address merged".into());
     }

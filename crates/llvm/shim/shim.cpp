@@ -143,6 +143,18 @@ void gw_set_apart(Instruction **accesses, uint32_t *groups, size_t count, uint32
   }
 }
 
+void gw_set_independent(Instruction *back_edge, BasicBlock **blocks, size_t count) {
+  auto &context = back_edge->getContext();
+  MDNode *group = MDNode::getDistinct(context, {});
+  for (auto *block : ArrayRef(blocks, count))
+    for (auto &instruction : *block)
+      if (instruction.mayReadOrWriteMemory())
+        instruction.setMetadata(LLVMContext::MD_access_group, group);
+  auto *promise = MDNode::get(context, {MDString::get(context, "llvm.loop.parallel_accesses"), group});
+  auto *loop = back_edge->getMetadata(LLVMContext::MD_loop);
+  back_edge->setMetadata(LLVMContext::MD_loop, makePostTransformationMetadata(context, loop, {}, {promise}));
+}
+
 bool gw_may_read(Instruction *instruction) { return instruction->mayReadFromMemory(); }
 bool gw_may_write(Instruction *instruction) { return instruction->mayWriteToMemory(); }
 bool gw_can_speculate(Instruction *instruction) { return isSafeToSpeculativelyExecute(instruction); }

@@ -59,6 +59,19 @@ impl Block {
         conditional.then(|| Value(ffi!(LLVMGetCondition(end.0))))
     }
 
+    /// For a loop's header, with the block that follows the loop: promises that no iteration touches
+    /// memory that another writes.
+    pub fn set_independent(self, exit: Self) {
+        let blocks = self.reachable(|block| block != exit);
+        for latch in self.predecessors().into_iter().filter(|from| blocks.contains(from)) {
+            ffi!(crate::shim::gw_set_independent(
+                latch.terminator().0,
+                blocks.as_ptr(),
+                blocks.len()
+            ));
+        }
+    }
+
     /// This block and those that it reaches through `allowed` ones, in reverse post-order.
     pub fn reachable(self, allowed: impl Fn(Self) -> bool) -> Vec<Self> {
         self.reverse_post_order(|block| {

@@ -60,6 +60,7 @@ unsafe extern "C" {
     pub fn gw_loops(tree: *mut c_void, sink: Sink);
     pub fn gw_types_may_alias(a: V, b: V) -> bool;
     pub fn gw_address_terms(module: M, address: V, sink: Sink) -> bool;
+    pub fn gw_set_independent(back_edge: V, blocks: *const crate::Block, count: usize);
     pub fn gw_set_apart(accesses: *const V, groups: *const u32, count: usize, group_count: u32);
     pub fn gw_may_read(instruction: V) -> bool;
     pub fn gw_may_write(instruction: V) -> bool;

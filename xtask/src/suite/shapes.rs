@@ -1,5 +1,5 @@
 //! Random nests of the shapes that have GPU schedules of their own: stencils, structs, scattered
-//! sums, sparse rows and recurrences. They are large enough to get those schedules.
+//! sums, sparse rows, recurrences, pairs of rows and long sums. They are large enough to get those schedules.
 //!
 //! `tests/support/shapes.h` has the arrays and the comparison. Every value is a small whole number,
 //! so any legal schedule gives the serial result exactly.
@@ -24,8 +24,9 @@ pub fn program(seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
     let mut text = format!("/* Generated from seed {seed}. */\n#include \"shapes.h\"\n");
     let mut calls = String::new();
-    let kinds = [stencil, stencil, stencil, stencil, structs, structs, scatter, rows];
-    for (number, kind) in kinds.into_iter().chain([recurrence as _; 4]).enumerate() {
+    let kinds = [stencil, stencil, stencil, structs, structs, scatter, rows];
+    let with_loops = [recurrence, recurrence, recurrence, sweep, pairs, long_sums];
+    for (number, kind) in kinds.into_iter().chain(with_loops).enumerate() {
         let Shape { element, lines, sizes, length } = kind(&mut random);
         let first = [format!("BEGIN({element});")];
         let lines = [&first[..], &lines, &["return sum;".into()]].concat();
@@ -150,6 +151,11 @@ fn recurrence(random: &mut Rng) -> Shape {
         false => format!("{array}[(k + {by}) * n + i]"),
     };
     let mut lines = vec![ACC_LOOP.into(), "for (int i = 0; i < n; i++) { T last = c[i];".into()];
+    let has_array = one_in(random, 3);
+    if has_array {
+        lines.push(format!("T own[{}];", pick(random, &["80", "m"])));
+        lines.push(format!("for (int k = 0; k < m; k++) own[k] = last = {} - last;", at("c", 0)));
+    }
     for _ in 0..random.u32(1..=2) {
         let [up, down] = ["int k = 2; k < m - 2; k++", "int k = m - 3; k > 1; k--"];
         let header = pick(random, &[up, up, down, down, "int k = 2; k < m - 2; k += 2"]);
@@ -157,6 +163,7 @@ fn recurrence(random: &mut Rng) -> Shape {
             [("a", 1), ("a", 2), ("b", 2), (pick(random, &["a", "b", "c"]), 0)]
                 .map(|(array, most)| at(array, random.i32(-most..=most)));
         let own = if one_in(random, 4) { "1".into() } else { own };
+        let other = if has_array { "own[k - 1]".into() } else { other };
         lines
             .push(format!("for ({header}) {{ last = (int)({input} + {own} + {other} - last) % 9;"));
         lines.push(match random.u32(..6) {
@@ -169,4 +176,74 @@ fn recurrence(random: &mut Rng) -> Shape {
     lines.push("sum += last; }".into());
     let sizes = [80, 80, 9].map(|most| [random.i32(20..200), random.i32(1..most), 1]).into();
     Shape { element: pick(random, &TYPES).into(), lines, sizes, length: |[n, m, _]| n * m }
+}
+
+/// A sequential loop around parallel ones. Some sweeps also depend on their neighbours.
+fn sweep(random: &mut Rng) -> Shape {
+    let (outer, back) =
+        pick(random, &[("int k = 1; k < l; k++", -1), ("int k = l - 2; k >= 0; k--", 1)]);
+    let at = |array: &str, [k, j, i]: [i32; 3]| {
+        format!("{array}[((k + {k}) * m + j + {j}) * n + i + {i}]")
+    };
+    let aside = [back, -i32::from(one_in(random, 4)), -i32::from(one_in(random, 4))];
+    let lines = [
+        "#pragma acc kernels".into(),
+        format!("for ({outer}) for (int j = 1; j < m; j++) for (int i = 1; i < n; i++)"),
+        pick(random, &["", "if (b[i] > 1)"]).into(),
+        format!("{} = {} - {} + c[k];", at("a", [0; 3]), at("b", [0, 0, -1]), at("a", aside)),
+    ];
+    let sizes = (0..3).map(|_| [random.i32(1..300), random.i32(1..5), random.i32(1..30)]).collect();
+    Shape {
+        element: pick(random, &TYPES).into(),
+        lines: lines.into(),
+        sizes,
+        length: |[n, m, l]| n * m * l,
+    }
+}
+
+/// Each row of one matrix meets each of another, but in no plain product.
+fn pairs(random: &mut Rng) -> Shape {
+    let left = pick(random, &["b[j * l + k]", "b[k * m + j]"]);
+    let right = pick(random, &["c[i * l + k]", "c[k * n + i]", "b[i * l + k]"]);
+    let term = match random.u32(..3) {
+        0 => format!("own += ({left} - {right}) * ({left} - {right});"),
+        1 => format!("own = (int)(own * 2 + {left} * {right} + c[k]) % 11;"),
+        _ => format!("{{ T both = {left} + {right}; own = both > own ? both : own; }}"),
+    };
+    let lines = [
+        format!("{ACC_LOOP} collapse(2)"),
+        "for (int j = 0; j < m; j++) for (int i = 0; i < n; i++) { T own = c[j];".into(),
+        format!("for (int k = {}; k < l; k++) {term}", random.u32(..3)),
+        pick(random, &["a[j * n + i] = own; }", "a[j * n + i] += own; }", "sum += own; }"]).into(),
+    ];
+    let sizes =
+        [40, 3].map(|most| [random.i32(256..300), random.i32(256..300), random.i32(1..most)]);
+    Shape {
+        element: pick(random, &TYPES[..5]).into(),
+        lines: lines.into(),
+        sizes: sizes.into(),
+        length: |[n, m, _]| n * m,
+    }
+}
+
+/// A few sums, so long that several blocks share each.
+fn long_sums(random: &mut Rng) -> Shape {
+    let lines = [
+        "#pragma acc parallel loop".into(),
+        "for (int i = 0; i < n; i++) { T own = c[i], most = 0;".into(),
+        "#pragma acc loop reduction(+: own) reduction(max: most)".into(),
+        format!(
+            "for (int k = 0; k < m; k++) {{ T term = b[{}] * c[k];",
+            pick(random, &["k * n + i", "i * m + k"])
+        ),
+        "own += term; most = term > most ? term : most; }".into(),
+        "a[i] += own + most; }".into(),
+    ];
+    let sizes = [3, 70].map(|most| [random.i32(1..most), random.i32(17_000..40_000), 1]).into();
+    Shape {
+        element: pick(random, &TYPES[..5]).into(),
+        lines: lines.into(),
+        sizes,
+        length: |[n, m, _]| n * m,
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::emit;
 use gangway_llvm::{Builder, Value};
-use gangway_middle::analysis::{Analysis, Meaning, Piece, Polynomial, Range, Symbol};
+use gangway_middle::analysis::{Analysis, Assumption, Meaning, Piece, Polynomial, Range, Symbol};
 
 pub struct Evaluator<'a> {
     pub b: &'a Builder<'a>,
@@ -24,6 +24,24 @@ impl Evaluator<'_> {
         conditions.iter().try_fold(Value::bool(true), |all, it| {
             Some(b.and(all, b.at_most(Value::i64(0), self.value(it)?)))
         })
+    }
+
+    /// Whether an assumption holds. `extent` gives the addresses that are touched through a pointer.
+    pub fn assumption(
+        &self,
+        assumption: &Assumption,
+        mut extent: impl FnMut(Value) -> Option<Hull>,
+    ) -> Option<Value> {
+        let b = self.b;
+        match assumption {
+            Assumption::NotNegative(condition) => self.holds(std::slice::from_ref(condition)),
+            Assumption::Apart(first, second) => {
+                let (first, second) = (extent(*first)?, extent(*second)?);
+                let apart =
+                    b.or(b.at_most(first.high, second.low), b.at_most(second.high, first.low));
+                Some(b.and(apart, b.and(first.is_valid, second.is_valid)))
+            }
+        }
     }
 
     pub fn range(&self, range: &Range) -> Option<Hull> {

@@ -1,7 +1,7 @@
 //! Tests a schedule's assumptions against the pointers and sizes of one launch.
 
 use super::Host;
-use super::evaluate::Evaluator;
+use super::evaluate::{Evaluator, Hull};
 use crate::emit::Copier;
 use crate::schedule::Schedule;
 use crate::segment::shared_fields;
@@ -66,23 +66,24 @@ impl Host<'_> {
         let evaluator =
             Evaluator { b, analysis: copier.analysis, find: &|meaning| self.find(copier, meaning) };
         let mut extents = HashMap::new();
-        let mut holds = |assumption: &Assumption| match assumption {
-            Assumption::NotNegative(condition) => {
-                evaluator.holds(std::slice::from_ref(condition)).unwrap_or(Value::bool(false))
-            }
-            Assumption::Apart(first, second) => {
-                let mut extent = |base: &Value| {
-                    *extents
-                        .entry(*base)
-                        .or_insert_with(|| self.extent(copier, schedule.band.loops[0], *base))
-                };
-                let may_be_same = schedule.allows_same
-                    && copier.analysis.are_used_alike(schedule.band.loops[0], *first, *second);
-                let same = copier.find(*first).zip(copier.find(*second)).filter(|_| may_be_same);
-                let (first, second) = (extent(first), extent(second));
-                let apart = b.or(b.at_most(first[1], second[0]), b.at_most(second[1], first[0]));
-                same.map_or(apart, |(first, second)| b.or(apart, b.equal(first, second)))
-            }
+        let root = schedule.band.loops[0];
+        let mut holds = |assumption: &Assumption| {
+            let extent = |base: Value| {
+                let [low, high] =
+                    *extents.entry(base).or_insert_with(|| self.extent(copier, root, base));
+                Some(Hull { low, high, is_valid: Value::bool(true) })
+            };
+            let holds = evaluator.assumption(assumption, extent).unwrap_or(Value::bool(false));
+            let same = match *assumption {
+                Assumption::Apart(first, second)
+                    if schedule.allows_same
+                        && copier.analysis.are_used_alike(root, first, second) =>
+                {
+                    copier.find(first).zip(copier.find(second))
+                }
+                _ => None,
+            };
+            same.map_or(holds, |(first, second)| b.or(holds, b.equal(first, second)))
         };
         schedule
             .assumptions

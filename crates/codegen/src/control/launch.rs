@@ -4,10 +4,10 @@ use super::Host;
 use super::evaluate::Evaluator;
 use crate::emit::kernel::{encode, output_offsets};
 use crate::emit::{Copier, private};
-use crate::gpu;
 use crate::plan::Variant;
-use crate::schedule::{Band, COLUMNS, Mapping, Schedule};
+use crate::schedule::{Band, Mapping, Schedule};
 use crate::segment::{Segment, is_shared_field, shared_fields};
+use crate::{cpu, gpu};
 use gangway_abi::profile::Estimate;
 use gangway_abi::{Launch, PRIVATE_SLOT, RESERVED_SLOTS, entry};
 use gangway_llvm::{Builder, Type, Value};
@@ -18,6 +18,8 @@ use std::mem::offset_of;
 const GUESSED_TRIP: i64 = 64;
 /// The instructions that a call of an unseen function, or a division, is taken to be worth.
 const SLOW_INSTRUCTION: i64 = 20;
+/// The iterations of an inner loop that make it worth a thread's while to take a slice of it.
+const LEAST_SLICE: i64 = 32;
 
 impl Host<'_> {
     /// About how many iterations a loop of the segment has; at most, if that varies.
@@ -108,17 +110,25 @@ impl Host<'_> {
         };
         let extents = match plan {
             None => [Value::i64(1); 3],
-            Some((Schedule { band, .. }, mapping @ (Mapping::Teams { .. } | Mapping::Columns))) => {
-                let lanes = if let Mapping::Columns = mapping {
-                    COLUMNS.into()
-                } else {
-                    mapping.jam().lanes() as i64
-                };
+            Some((schedule @ Schedule { band, .. }, mapping)) if mapping.has_teams() => {
+                let lanes =
+                    mapping.block_teams().map_or(mapping.jam().lanes() as i64, |it| it[1].into());
                 let rows = b.udiv(
                     b.add(extent(band, &band.order), Value::i64(lanes - 1)),
                     Value::i64(lanes),
                 );
-                [rows, Value::i64(1), Value::i64(1)]
+                let slices = schedule.sliced(analysis, mapping).map(|[threads, _]| {
+                    let inner = &schedule.inner[0];
+                    b.udiv(
+                        extent(inner, &inner.order),
+                        Value::i64(LEAST_SLICE * i64::from(threads)),
+                    )
+                });
+                [
+                    b.mul(rows, b.max(slices.unwrap_or(zero), Value::i64(1))),
+                    Value::i64(1),
+                    Value::i64(1),
+                ]
             }
             Some((Schedule { band, .. }, mapping)) => {
                 let [x, y, z] = gpu::flat::axes(band).map(|loops| extent(band, loops));
@@ -127,8 +137,7 @@ impl Host<'_> {
             }
         };
         let on_gpu = gpu::privates(analysis, segment, plan);
-        let on_cpu =
-            private::privates(analysis, segment, plan.map(|(schedule, _)| schedule), false);
+        let on_cpu = cpu::private_bytes(copier, segment, plan.map(|(schedule, _)| schedule));
         let hints = b.function().parameters();
         let set = |offset: usize, values: &[Value]| {
             values
@@ -157,9 +166,7 @@ impl Host<'_> {
             &[self
                 .tally_bytes(copier, segment)
                 .into_iter()
-                .fold(private::provided_bytes(copier, &on_cpu, false), |sum, bytes| {
-                    b.add(sum, bytes)
-                })],
+                .fold(on_cpu, |sum, bytes| b.add(sum, bytes))],
         );
         b.call_named(entry::LAUNCH, Type::void(), &[self.construct, kernel, launch]);
     }

@@ -77,6 +77,7 @@ impl Host<'_> {
         let inner = schedule.inner.iter().map(total);
         let inner = inner.reduce(|most, more| Some(b.max(most?, more?))).flatten();
         let (rows, length) = (total(band), self.total(copier, segment, band, &band.order[..1]));
+        let breadth = || self.total(copier, segment, band, band.order.get(1..2)?);
         let at_least = |count: Option<Value>, least: Option<i64>| {
             count.zip(least).map(|(count, least)| b.at_most(Value::i64(least), count))
         };
@@ -105,6 +106,7 @@ impl Host<'_> {
                 Some(b.at_most(rows?, b.mul(inner, Value::i64(ratio))))
             }),
             at_least(length, suits.least_length),
+            at_least(breadth(), suits.least_breadth),
             at_least(inner, suits.least_inner),
             at_most(inner.or_else(estimate), suits.most_inner),
             is_aligned,

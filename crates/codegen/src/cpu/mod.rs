@@ -1,10 +1,11 @@
 //! Kernels for CPU threads. Each gang takes a contiguous share of a band, and LLVM vectorises it.
 
 mod libm;
+mod strips;
 
 use crate::Options;
 use crate::emit::accumulate::{load_state, state_at, store_state};
-use crate::emit::private;
+use crate::emit::private::{self, Private};
 use crate::emit::product::FromProduct;
 use crate::emit::tile::{Point, Tiler};
 use crate::emit::{self, Copier, Kernel, Tallies};
@@ -13,6 +14,30 @@ use crate::segment::Segment;
 use gangway_abi::PARTIALS_OFFSET;
 use gangway_llvm::{AtomicOp, Builder, Function, Module, Type, Value};
 use gangway_middle::analysis::Analysis;
+use strips::Room;
+
+/// How a gang runs a row of a band.
+enum Form<'a> {
+    Jammed(Jam),
+    Strips(Room<'a>),
+}
+
+/// Strips interleave their iterations' arrays, in memory that the runtime provides.
+fn privates(analysis: &Analysis, segment: &Segment, schedule: Option<&Schedule>) -> Vec<Private> {
+    let mut all = private::privates(analysis, segment, schedule, false);
+    if schedule.is_some_and(|schedule| schedule.strips.is_some()) {
+        all.iter_mut().for_each(|private| private.fixed_bytes = None);
+    }
+    all
+}
+
+/// What each gang needs from the runtime, tallies aside.
+pub fn private_bytes(copier: &Copier, segment: &Segment, schedule: Option<&Schedule>) -> Value {
+    let each =
+        private::provided_bytes(copier, &privates(copier.analysis, segment, schedule), false);
+    let strips = schedule.and_then(|schedule| schedule.strips.as_ref());
+    strips.map_or(each, |strips| strips::gangs_bytes(copier, strips, each))
+}
 
 /// Whether a nest computes so much for each access that the widest vectors pay.
 fn is_arithmetic_bound(analysis: &Analysis, schedule: &Schedule) -> bool {
@@ -27,7 +52,9 @@ fn is_arithmetic_bound(analysis: &Analysis, schedule: &Schedule) -> bool {
     let accesses = analysis.accesses_in(root).count();
     let vectorises = accesses == 0 || !schedule.unaliased.is_empty();
     // A lockstep tile is slow to compile, and already keeps the narrower units busy.
-    vectorises && !schedule.cpu_jam.has_loops && operations > 2 * accesses
+    vectorises
+        && (!schedule.cpu_jam.has_loops || schedule.strips.is_some())
+        && operations > 2 * accesses
 }
 
 /// The entries for each instruction set that gains from one; see [`gangway_abi::Kernel::cpu`].
@@ -42,11 +69,10 @@ pub fn entries(
     options: &Options,
 ) -> Vec<Function> {
     let lines = options.debug_info;
-    let plain = schedule.map(|schedule| Schedule { cpu_jam: Jam::default(), ..schedule.clone() });
-    let (baseline, slots) = kernel(module, name, analysis, segment, plain.as_ref(), lines);
+    let (baseline, slots) = kernel(module, name, analysis, segment, schedule, false, lines);
     let mut forms = vec![(baseline, "x86-64")];
     if is_tuned && (segment.root.is_some() || segment.is_whole_region) {
-        let (tuned, _) = kernel(module, name, analysis, segment, schedule, lines);
+        let (tuned, _) = kernel(module, name, analysis, segment, schedule, true, lines);
         forms.push((tuned, "x86-64-v3"));
         let offer = |form, bits| {
             if options.fast_math {
@@ -81,6 +107,7 @@ fn kernel(
     analysis: &Analysis,
     segment: &Segment,
     schedule: Option<&Schedule>,
+    is_tuned: bool,
     lines: bool,
 ) -> (Function, usize) {
     let unaliased = schedule.map_or(&[][..], |schedule| &schedule.unaliased);
@@ -95,13 +122,20 @@ fn kernel(
     let b = Builder::at_end(module, kernel.function.entry());
     let copier = Copier::new(&b, analysis);
     kernel.prologue(&copier);
-    let privates = private::privates(analysis, segment, schedule, false);
-    let provided = private::provided_bytes(&copier, &privates, false);
+    let (privates, provided) =
+        (privates(analysis, segment, schedule), private_bytes(&copier, segment, schedule));
     let each = kernel.tally_bytes().into_iter().fold(provided, |sum, bytes| b.add(sum, bytes));
     let own = b.offset(kernel.private_memory(), b.mul(kernel.more(0), each));
     private::place(&copier, &privates, own, |bytes| private::on_stack(&b, bytes));
     match schedule {
-        Some(schedule) => parallel(&kernel, &copier, schedule, b.offset(own, provided)),
+        Some(schedule) => {
+            let form = match &schedule.strips {
+                _ if !is_tuned => Form::Jammed(Jam::default()),
+                Some(strips) => Form::Strips(Room::new(&copier, strips, &privates, own)),
+                None => Form::Jammed(schedule.cpu_jam.clone()),
+            };
+            parallel(&kernel, &copier, schedule, &form, b.offset(own, provided))
+        }
         None => kernel.sequential(&copier),
     }
     kernel.settle_lines(lines);
@@ -111,7 +145,7 @@ fn kernel(
 }
 
 /// The gang's tallies lie one after another from `free`.
-fn parallel(kernel: &Kernel, copier: &Copier, schedule: &Schedule, mut free: Value) {
+fn parallel(kernel: &Kernel, copier: &Copier, schedule: &Schedule, form: &Form, mut free: Value) {
     let (b, gang, gangs) = (copier.b, kernel.more(0), kernel.more(1));
     let everything = [Value::i64(0), Value::i64(1)];
     private::start_arrays(kernel, copier, schedule);
@@ -124,7 +158,7 @@ fn parallel(kernel: &Kernel, copier: &Copier, schedule: &Schedule, mut free: Val
     tallies.clear(b, everything);
     let rules = FromProduct { schedule, sums: kernel.private_memory(), rules: &tallies };
     let tiler = Tiler { copier, band: &schedule.band, rules: &rules };
-    let state = share(&tiler, &schedule.cpu_jam, gang, gangs);
+    let state = share(&tiler, form, gang, gangs);
     tallies.merge(copier, everything);
     private::merge_arrays(copier, schedule);
 
@@ -157,7 +191,8 @@ fn parallel(kernel: &Kernel, copier: &Copier, schedule: &Schedule, mut free: Val
 }
 
 /// Runs a gang's share of the band: some whole rows, or some columns of every row if rows are few.
-fn share(tiler: &Tiler, jam: &Jam, gang: Value, gangs: Value) -> Vec<Value> {
+fn share(tiler: &Tiler, form: &Form, gang: Value, gangs: Value) -> Vec<Value> {
+    let jam = if let Form::Jammed(jam) = form { jam } else { &Jam::default() };
     let (b, order) = (tiler.copier.b, &tiler.band.order);
     let (column, outer) = (order[0], &order[1..]);
     let one = Value::i64(1);
@@ -190,8 +225,12 @@ fn share(tiler: &Tiler, jam: &Jam, gang: Value, gangs: Value) -> Vec<Value> {
             point.numbers[*position] = b.mul(group, Value::i64(jam.factor(*position).into()));
             row = b.udiv(row, groups(*position));
         }
-        if jam.lanes() == 1 {
-            return plain_row(tiler, &point, columns, &state);
+        if let Form::Strips(room) = form {
+            return strips::run(tiler, room, &point, columns, &state);
+        } else if jam.lanes() == 1 {
+            return along_row(tiler, &point, columns, &state, |point, state| {
+                tiler.one(point, state)
+            });
         }
         let ends: Vec<_> = jam
             .factors
@@ -211,7 +250,13 @@ fn share(tiler: &Tiler, jam: &Jam, gang: Value, gangs: Value) -> Vec<Value> {
 }
 
 /// A loop whose indices step as the source's do, which is the form that vectorises.
-fn plain_row(tiler: &Tiler, row: &Point, [first, end]: [Value; 2], state: &[Value]) -> Vec<Value> {
+fn along_row(
+    tiler: &Tiler,
+    row: &Point,
+    [first, end]: [Value; 2],
+    state: &[Value],
+    body: impl FnOnce(&Point, &[Value]) -> Vec<Value>,
+) -> Vec<Value> {
     let (tree, column) = (&tiler.copier.analysis.tree, tiler.band.order[0]);
     let (index, outermost) = (tiler.band.loops[column], &tree.loops[tiler.band.loops[0]]);
     let inductions = tree
@@ -233,7 +278,7 @@ fn plain_row(tiler: &Tiler, row: &Point, [first, end]: [Value; 2], state: &[Valu
                 .map(|induction| induction.phi)
                 .zip(indices.iter().copied())
                 .collect();
-            let state = tiler.one(&point, state);
+            let state = body(&point, state);
             let next = inductions
                 .iter()
                 .zip(indices)

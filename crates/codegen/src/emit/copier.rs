@@ -142,10 +142,13 @@ impl<'a> Copier<'a> {
         result
     }
 
-    /// Runs `work` once for each copy that a value needs.
+    /// The lanes that have their own copy of a value.
+    pub fn lanes_of(&self, old: Value) -> std::ops::Range<usize> {
+        0..if self.varies(old) { self.lanes() } else { 1 }
+    }
+
     fn for_each_copy(&self, old: Value, work: impl Fn()) {
-        let copies = if self.varies(old) { self.jam.borrow().lanes() } else { 1 };
-        (0..copies).for_each(|lane| self.in_lane(lane, &work));
+        self.lanes_of(old).for_each(|lane| self.in_lane(lane, &work));
     }
 
     /// Copies one instruction as it is.

@@ -7,8 +7,10 @@ pub mod legality;
 mod libm;
 mod narrow;
 pub mod nvptx;
+mod panels;
 mod primitives;
 mod reduce;
+mod slices;
 mod split;
 mod structs;
 mod sums;
@@ -22,8 +24,9 @@ use crate::emit::private::{self, Private};
 use crate::emit::product::FromProduct;
 use crate::emit::tile::Tiler;
 use crate::emit::{self, Copier, Kernel, Tallies};
+use crate::schedule::panels::PANEL_THREADS;
 use crate::schedule::{
-    COLUMNS, Mapping, STRUCTS_BLOCK, Schedule, TILE, TILE_ROWS, WARP, WINDOWS_BLOCK,
+    COLUMN_THREADS, Mapping, STRUCTS_BLOCK, Schedule, TILE, TILE_ROWS, WARP, WINDOWS_BLOCK,
 };
 use crate::segment::Segment;
 use gangway_llvm::{Builder, Function, Module, Type, Value};
@@ -54,7 +57,8 @@ pub fn block_of(plan: Option<(&Schedule, &Mapping)>) -> Option<[u32; 2]> {
         Some(Mapping::Tallying(_)) => Some(if is_line { [512, 1] } else { [64, 8] }),
         Some(Mapping::Teams { width, .. }) => Some(team_block(*width)),
         Some(Mapping::Transposing(_)) => Some([TILE, TILE_ROWS]),
-        Some(Mapping::Columns) => Some([COLUMNS; 2]),
+        Some(Mapping::Columns) => Some([WARP, COLUMN_THREADS]),
+        Some(Mapping::Panels(_)) => Some([PANEL_THREADS; 2]),
         Some(Mapping::Structs(_)) => Some([STRUCTS_BLOCK, 1]),
         Some(Mapping::Windows(_)) => Some([WINDOWS_BLOCK, 1]),
         Some(Mapping::Wide(wide)) => Some(wide.block),
@@ -219,8 +223,10 @@ fn parallel(gpu: &Gpu, kernel: &Kernel, copier: &Copier, schedule: &Schedule, ma
         }
         Mapping::Structs(arrays) => structs::run(gpu, &tiler, arrays, &none),
         Mapping::Windows(slides) => windows::run(gpu, &tiler, slides, &none),
-        Mapping::Teams { width, jam } => team::run(gpu, &unmerged, schedule, [*width, 0], jam),
-        Mapping::Columns => team::run(gpu, &unmerged, schedule, [COLUMNS, 1], &mapping.jam()),
+        Mapping::Panels(all) => panels::run(gpu, &unmerged, all, &none),
+        Mapping::Teams { .. } | Mapping::Columns => {
+            team::run(gpu, &unmerged, schedule, mapping, kernel.scratch())
+        }
     };
     meet();
     tallies.merge(copier, gpu.thread_in_block());

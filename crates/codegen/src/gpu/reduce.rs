@@ -4,7 +4,7 @@
 use super::primitives::{Gpu, Id};
 use crate::emit::accumulate::{SLOT_BYTES, load_state, state_at, store_state};
 use crate::emit::{Accumulators, Copier, Kernel};
-use crate::schedule::{COLUMNS, WARP};
+use crate::schedule::{COLUMN_THREADS, WARP};
 use gangway_abi::PARTIALS_OFFSET;
 use gangway_llvm::{AtomicOp, Type, Value};
 
@@ -49,16 +49,16 @@ pub fn across_block(gpu: &Gpu, accumulators: &Accumulators, state: &[Value]) -> 
 
 /// Each thread gets the total of its column of the block.
 pub fn down_columns(gpu: &Gpu, accumulators: &Accumulators, state: &[Value]) -> Vec<Value> {
-    let (b, side) = (gpu.b, Value::i64(COLUMNS.into()));
+    let (b, [width, height]) = (gpu.b, [WARP, COLUMN_THREADS].map(|it| Value::i64(it.into())));
     if state.is_empty() {
         return Vec::new();
     }
-    let all = gpu.shared(u64::from(COLUMNS * COLUMNS) * (state.len() * SLOT_BYTES) as u64);
-    let of_row = |row| state_at(b, all, b.add(b.mul(row, side), gpu.id(Id::Thread, 0)), state);
+    let all = gpu.shared(u64::from(WARP * COLUMN_THREADS) * (state.len() * SLOT_BYTES) as u64);
+    let of_row = |row| state_at(b, all, b.add(b.mul(row, width), gpu.id(Id::Thread, 0)), state);
     store_state(b, state, of_row(gpu.id(Id::Thread, 1)));
     gpu.barrier();
     let total =
-        b.count([Value::i64(0), side, Value::i64(1)], &accumulators.identity(), |row, total| {
+        b.count([Value::i64(0), height, Value::i64(1)], &accumulators.identity(), |row, total| {
             accumulators.combine(&total, &load_state(b, state, of_row(row)))
         });
     gpu.barrier();

@@ -3,7 +3,7 @@
 
 use crate::emit::Preloaded;
 use crate::emit::tile::{NO_UNROLLING, Point, Tiler};
-use crate::schedule::Jam;
+use crate::schedule::{Jam, jam};
 use gangway_llvm::{Type, Value};
 use gangway_middle::analysis::{Access, Counted, Symbol};
 
@@ -143,6 +143,17 @@ impl Share<'_> {
         if ahead.is_empty() { run() } else { b.choose(b.less(all[0], end), run, || all.to_vec()) }
     }
 
+    /// As [`Self::run_batches`], but a batch's iterations run in lockstep.
+    fn run_together(&self, end: Value, jam: &Jam, all: &[Value]) -> Vec<Value> {
+        let (b, size) = (self.tiler.copier.b, end.ty().constant(jam.lanes() as i64));
+        b.count_with(NO_UNROLLING, [all[0], end, size], all, |done, all| {
+            let (indices, state) = all[1..].split_at(self.counted().inductions.len());
+            let gap = [Value::i64(self.width)];
+            let state = self.tiler.together(&self.point(done, indices), jam, &gap, state);
+            [vec![b.add(done, size)], self.advanced(indices, size), state].concat()
+        })
+    }
+
     /// `state` is that of each lane around, joined. `writes` says whether the loop changes memory.
     pub fn run(&self, state: &[Value], writes: bool) -> Vec<Value> {
         let (tiler, Tiler { copier, band, .. }) = (self.tiler, *self.tiler);
@@ -159,6 +170,7 @@ impl Share<'_> {
         }
         let batch = match copier.analysis.tree.instructions(band.loops[0]).len() * copier.lanes() {
             _ if band.has_loops(copier.analysis) => 1,
+            0..24 if !writes => 8,
             0..300 => 4,
             300..600 => 2,
             _ => 1,
@@ -168,9 +180,14 @@ impl Share<'_> {
         if batch > 1 {
             let ahead =
                 if copier.lanes() > 2 && !writes { self.shared_loads(batch) } else { Vec::new() };
+            let together = jam::for_batches(copier.analysis, band, batch as u32);
+            let together = together.filter(|_| writes && copier.lanes() == 1);
             let spare = if ahead.is_empty() { batch } else { 2 * batch };
-            all =
-                self.run_batches(b.sub(count, count.ty().constant(spare - 1)), batch, &ahead, &all);
+            let end = b.sub(count, count.ty().constant(spare - 1));
+            all = match together {
+                Some(jam) => self.run_together(end, &jam, &all),
+                None => self.run_batches(end, batch, &ahead, &all),
+            };
         }
         self.run_batches(count, 1, &[], &all).split_off(all.len() - state.len())
     }

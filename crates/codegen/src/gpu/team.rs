@@ -5,10 +5,11 @@
 
 use super::primitives::{Gpu, Id};
 use super::reduce;
+use super::slices::{self, Slice};
 use super::split::Share;
 use crate::emit::tile::{NO_UNROLLING, Point, Tiler};
 use crate::emit::{Copier, Pass, Rules, select_all};
-use crate::schedule::{Band, Jam, Schedule, WARP, is_straight, jam};
+use crate::schedule::{Band, COLUMN_THREADS, Mapping, Schedule, WARP, is_straight, jam};
 use gangway_llvm::{Type, Value};
 use gangway_middle::analysis::has_no_effect;
 use gangway_middle::hint;
@@ -26,6 +27,7 @@ struct Team<'a> {
     /// If all the teams of a warp take the same path: whether this one's iteration is a real one.
     /// One past the end goes through the motions of the last, and changes nothing.
     is_real: Option<Value>,
+    slice: Option<Slice<'a>>,
 }
 
 impl Team<'_> {
@@ -105,11 +107,14 @@ impl Rules for Team<'_> {
         }
         let identity = accumulators.identity();
         let is_real = self.is_real.unwrap_or(Value::bool(true));
+        let (total, width) = (tiler.total(&band.order), i64::from(self.width));
+        let [first, end] =
+            self.slice.map_or([Value::i64(0), total], |it| it.range(total, 8 * width));
         let share = Share {
             tiler: &tiler,
-            first: self.gpu.id(Id::Thread, self.axis),
-            width: self.width.into(),
-            total: b.select(is_real, tiler.total(&band.order), Value::i64(0)),
+            first: b.add(first, self.gpu.id(Id::Thread, self.axis)),
+            width,
+            total: b.select(is_real, end, Value::i64(0)),
         };
         let short = jam::for_short_rows(copier.analysis, band)
             .filter(|_| self.width < WARP && self.axis == 0);
@@ -122,13 +127,16 @@ impl Rules for Team<'_> {
         }
         for lane in 0..copier.lanes() {
             let own = &own[lane * identity.len()..][..identity.len()];
-            let total = match self.width {
+            let across_team = |own: &[Value]| match self.width {
                 _ if self.axis == 1 => reduce::down_columns(self.gpu, &accumulators, own),
                 ..=WARP => {
                     reduce::across_lanes(self.gpu, &accumulators, self.mask(), self.width, own)
                 }
                 _ => reduce::across_block(self.gpu, &accumulators, own),
             };
+            let total = across_team(own);
+            let total =
+                self.slice.map_or(total.clone(), |it| it.join(&accumulators, &total, across_team));
             copier.in_lane(lane, || accumulators.conclude(&total));
         }
         pass.leave(b, tree.loops[index].header, tree.counted(index).exit);
@@ -141,20 +149,32 @@ pub fn run(
     gpu: &Gpu,
     tiler: &Tiler,
     schedule: &Schedule,
-    [width, axis]: [u32; 2],
-    jam: &Jam,
+    mapping: &Mapping,
+    scratch: Value,
 ) -> Vec<Value> {
     let (b, Tiler { copier, band, rules }) = (gpu.b, *tiler);
-    let team =
-        Team { gpu, width, axis: axis as usize, bands: &schedule.inner, rules, is_real: None };
-    let tiler = Tiler { copier, band, rules: &team };
+    let (width, axis) = match mapping {
+        Mapping::Teams { width, .. } => (*width, 0),
+        _ => (COLUMN_THREADS, 1),
+    };
+    let (jam, one) = (&mapping.jam(), Value::i64(1));
+    let team = Team { gpu, width, axis, bands: &schedule.inner, rules, is_real: None, slice: None };
     let (total, lanes) = (tiler.total(&band.order), Value::i64(jam.lanes() as i64));
-    let per_block = b.mul(gpu.id(Id::BlockSize, 1 - team.axis), lanes);
-    let places =
-        [b.mul(gpu.id(Id::Block, 0), per_block), total, b.mul(gpu.id(Id::GridSize, 0), per_block)];
+    let per_block = b.mul(gpu.id(Id::BlockSize, 1 - axis), lanes);
+    let groups = b.udiv(b.add(total, b.sub(per_block, one)), per_block);
+    let count = schedule.sliced(copier.analysis, mapping).map(|_| slices::count(gpu, groups));
+    let parts =
+        [gpu.id(Id::Block, 0), b.mul(groups, count.unwrap_or(one)), gpu.id(Id::GridSize, 0)];
     let identity = tiler.accumulators().identity();
-    let state = b.count_with(NO_UNROLLING, places, &identity, |place, state| {
-        let number = b.add(place, b.mul(gpu.id(Id::Thread, 1 - team.axis), lanes));
+    let state = b.count_with(NO_UNROLLING, parts, &identity, |part, state| {
+        let slice = count.map(|count| {
+            let (group, number) = (b.urem(part, groups), b.udiv(part, groups));
+            Slice { gpu, scratch, axis, group, groups, number, count }
+        });
+        let team = Team { slice, ..team };
+        let tiler = Tiler { copier, band, rules: &team };
+        let place = b.mul(slice.map_or(part, |it| it.group), per_block);
+        let number = b.add(place, b.mul(gpu.id(Id::Thread, 1 - axis), lanes));
         let is_real = b.less(number, total);
         let point =
             |number| Point { is_opaque: true, ..tiler.moved(&tiler.origin(), &band.order, number) };

@@ -3,11 +3,9 @@
 //! Each store of such a nest can have a nest of its own, with the loops that it sums along innermost.
 
 use super::adds_to;
-use gangway_directives::unit::ComputeKind;
-use gangway_llvm::Value;
-use gangway_middle::analysis::{
-    Access, Analysis, Assumption, Meaning, Node, Range, Symbol, has_no_effect, loops_among,
-};
+use super::nests::{Writer, is_rectangular, is_regular, is_testable};
+use gangway_llvm::{Builder, Value};
+use gangway_middle::analysis::{Access, Analysis, Assumption, Node, Symbol, has_no_effect};
 use gangway_middle::hint::{self, Hint};
 use indexmap::IndexSet;
 
@@ -31,19 +29,10 @@ pub struct Contraction {
 /// Whether a nest is rectangular, has no branches, and leaves nothing but its stores.
 fn is_plain(analysis: &Analysis, root: usize) -> bool {
     let (tree, outermost) = (&analysis.tree, &analysis.tree.loops[root]);
-    let is_rectangular = |index: usize| {
-        let found = &tree.loops[index];
-        let Some(counted) = &found.counted else { return false };
-        let is_straight = |node: &Node| !matches!(node, Node::Block(block) if block.successors().len() != 1 || !block.phis().is_empty());
-        counted.span.is_some()
-            && counted.carried(found).is_empty()
-            && !outermost.defines(counted.trip)
-            && counted
-                .inductions
-                .iter()
-                .all(|it| !outermost.defines(it.start) && !outermost.defines(it.step))
-            && found.nodes[1..].iter().all(is_straight)
-            && found.hint.as_ref().is_none_or(|hint| !hint.over_gangs)
+    let is_straight = |node: &Node| !matches!(node, Node::Block(block) if block.successors().len() != 1 || !block.phis().is_empty());
+    let is_even = |index: usize| {
+        is_rectangular(analysis, root, index)
+            && tree.loops[index].nodes[1..].iter().all(is_straight)
     };
     let is_simple = |at: Value| {
         let is_arithmetic = !at.may_read() && !at.may_write() && !at.is_alloca();
@@ -53,29 +42,8 @@ fn is_plain(analysis: &Analysis, root: usize) -> bool {
             || (has_no_effect(at) && !hint::is_hint(at)))
             && outermost.outside_users(at).is_empty()
     };
-    (0..tree.loops.len()).filter(|index| tree.encloses(root, *index)).all(is_rectangular)
+    (0..tree.loops.len()).filter(|index| tree.encloses(root, *index)).all(is_even)
         && tree.instructions(root).into_iter().all(is_simple)
-}
-
-/// Whether the host can tell what an access touches, without the counters of loops around the nest.
-fn is_regular(analysis: &Analysis, root: usize, access: &Access) -> bool {
-    let is_own = |symbol| match analysis.symbols.meaning(symbol) {
-        Meaning::Counter(index) => analysis.tree.encloses(root, index),
-        Meaning::Value { .. } => true,
-    };
-    let is_known = |range: Range| {
-        range
-            .conditions
-            .iter()
-            .chain([&range.low, &range.high])
-            .flat_map(|it| it.symbols())
-            .all(is_own)
-    };
-    !analysis.tree.loops[root].defines(access.base)
-        && !access.base.is_alloca()
-        // An array reduction belongs to the user's loop, whose directive holds only with it.
-        && !hint::is_hint(access.base)
-        && analysis.range_of(access, Some(root)).is_some_and(is_known)
 }
 
 /// The loads of a nest that a store is computed from.
@@ -131,13 +99,48 @@ impl Statement {
     fn gains(&self) -> bool {
         let Some(first) = self.summing.first() else { return false };
         self.choosing.iter().any(|index| index > first)
-            || (self.kept.is_some() && self.choosing.len() < 2)
+            || (self.kept.is_some() && self.choosing.len() != 2)
+    }
+
+    fn sum(&self, writer: &mut Writer, loops: &[usize], sum: Option<Value>) -> Option<Value> {
+        match (loops.split_first(), self.kept.zip(sum)) {
+            (Some((outer, rest)), _) => {
+                let analysis = writer.analysis;
+                let target = analysis.accesses.all.iter().find(|it| it.instruction == self.store);
+                let name = analysis.name_of(target.expect("it is an access").base);
+                let sum = sum.map(|start| (start, name.trim_matches('\'')));
+                // A promise of independence does not hold of a loop that sums.
+                writer.repeat(*outer, false, sum, |writer, sum| self.sum(writer, rest, sum))
+            }
+            (None, Some((load, sum))) => {
+                writer.copies.insert(load, sum);
+                Some(writer.copy(self.store.operand(0)))
+            }
+            (None, None) => {
+                writer.copy(self.store);
+                None
+            }
+        }
+    }
+
+    fn choose(&self, writer: &mut Writer, loops: &[usize]) {
+        if let Some((outer, rest)) = loops.split_first() {
+            writer.repeat(*outer, true, None, |writer, _| (self.choose(writer, rest), None).1);
+            return;
+        }
+        let start = self.kept.map(|load| writer.copy(load));
+        if let Some(total) = self.sum(writer, &self.summing, start) {
+            writer.copies.insert(self.store.operand(0), total);
+            writer.copy(self.store);
+        }
     }
 }
 
-fn of_nest(analysis: &Analysis, root: usize, may_reorder: bool) -> Option<Contraction> {
+pub fn of_nest(analysis: &Analysis, root: usize, may_reorder: bool) -> Option<Contraction> {
     let tree = &analysis.tree;
-    if !is_plain(analysis, root)
+    let is_used = |access: &Access| access.offset.symbols().any(|symbol| symbol == root as Symbol);
+    if !analysis.accesses_in(root).any(is_used)
+        || !is_plain(analysis, root)
         || !analysis.accesses_in(root).all(|it| is_regular(analysis, root, it))
     {
         return None;
@@ -164,31 +167,14 @@ fn of_nest(analysis: &Analysis, root: usize, may_reorder: bool) -> Option<Contra
             }
         }
     }
-    let is_testable = |assumption: &Assumption| match assumption {
-        Assumption::Apart(..) => true,
-        Assumption::NotNegative(condition) => {
-            condition.symbols().count() == analysis.symbols.values_in(condition).count()
-                && !analysis.is_irregular(condition, Some(root))
-        }
-    };
-    assumptions.iter().all(is_testable).then_some(Contraction { root, statements, assumptions })
+    let is_known = assumptions.iter().all(|it| is_testable(analysis, root, it));
+    is_known.then_some(Contraction { root, statements, assumptions })
 }
 
-/// The outermost such nests that the host starts, the last first.
-pub fn find(analysis: &Analysis, may_reorder: bool) -> Vec<Contraction> {
-    let mut found = Vec::new();
-    let mut pending: Vec<_> = loops_among(&analysis.tree.top).collect();
-    while let Some(index) = pending.pop().filter(|_| analysis.info.kind != ComputeKind::Serial) {
-        let is_used = analysis
-            .accesses_in(index)
-            .any(|it| it.offset.symbols().any(|symbol| symbol == index as Symbol));
-        match of_nest(analysis, index, may_reorder).filter(|_| is_used) {
-            Some(contraction) => found.push(contraction),
-            None if analysis.verdict(index).is_err() => {
-                pending.extend(analysis.tree.loops[index].children())
-            }
-            None => {}
+impl Contraction {
+    pub fn write(&self, b: &Builder, analysis: &Analysis) {
+        for statement in &self.statements {
+            statement.choose(&mut Writer::new(b, analysis, self.root), &statement.choosing);
         }
     }
-    found
 }

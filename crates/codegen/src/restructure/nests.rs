@@ -1,25 +1,72 @@
-//! Writes a contraction's statements as nests of their own, which run in place of the user's nest
-//! if its assumptions hold.
+//! Writes new nests, which run in place of one of the user's if their assumptions hold.
 
-use super::contraction::{Contraction, Statement};
 use crate::control::{Evaluator, Hull};
 use gangway_directives::unit::Order;
 use gangway_llvm::{Block, Builder, Module, Value};
-use gangway_middle::analysis::{Analysis, Assumption, Meaning};
+use gangway_middle::analysis::{Access, Analysis, Assumption, Meaning, Range};
 use gangway_middle::hint::{self, Hint};
+use indexmap::IndexSet;
 use std::collections::HashMap;
 
-struct Writer<'a> {
-    b: &'a Builder<'a>,
-    analysis: &'a Analysis,
-    root: usize,
-    statement: &'a Statement,
-    copies: HashMap<Value, Value>,
+/// Whether a loop has the same iterations all through `root`, and hands nothing from one to the next.
+pub fn is_rectangular(analysis: &Analysis, root: usize, index: usize) -> bool {
+    let (found, outermost) = (&analysis.tree.loops[index], &analysis.tree.loops[root]);
+    let Some(counted) = &found.counted else { return false };
+    counted.span.is_some()
+        && counted.carried(found).is_empty()
+        && !outermost.defines(counted.trip)
+        && counted
+            .inductions
+            .iter()
+            .all(|it| !outermost.defines(it.start) && !outermost.defines(it.step))
+        && found.hint.as_ref().is_none_or(|hint| !hint.over_gangs)
 }
 
-impl Writer<'_> {
+/// Whether the host can tell what an access touches, without the counters of loops around the nest.
+pub fn is_regular(analysis: &Analysis, root: usize, access: &Access) -> bool {
+    let is_own = |symbol| match analysis.symbols.meaning(symbol) {
+        Meaning::Counter(index) => analysis.tree.encloses(root, index),
+        Meaning::Value { .. } => true,
+    };
+    let is_known = |range: Range| {
+        range
+            .conditions
+            .iter()
+            .chain([&range.low, &range.high])
+            .flat_map(|it| it.symbols())
+            .all(is_own)
+    };
+    !analysis.tree.loops[root].defines(access.base)
+        && !access.base.is_alloca()
+        // An array reduction belongs to the user's loop, whose directive holds only with it.
+        && !hint::is_hint(access.base)
+        && analysis.range_of(access, Some(root)).is_some_and(is_known)
+}
+
+pub fn is_testable(analysis: &Analysis, root: usize, assumption: &Assumption) -> bool {
+    match assumption {
+        Assumption::Apart(..) => true,
+        Assumption::NotNegative(condition) => {
+            analysis.symbols.has_no_counters(condition)
+                && !analysis.is_irregular(condition, Some(root))
+        }
+    }
+}
+
+pub struct Writer<'a> {
+    pub b: &'a Builder<'a>,
+    pub analysis: &'a Analysis,
+    root: usize,
+    pub copies: HashMap<Value, Value>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(b: &'a Builder<'a>, analysis: &'a Analysis, root: usize) -> Self {
+        Self { b, analysis, root, copies: HashMap::new() }
+    }
+
     /// Computes a value of the nest here, unless that is done.
-    fn copy(&mut self, old: Value) -> Value {
+    pub fn copy(&mut self, old: Value) -> Value {
         if !self.analysis.tree.loops[self.root].defines(old) {
             return old;
         } else if let Some(new) = self.copies.get(&old) {
@@ -39,11 +86,13 @@ impl Writer<'_> {
         new
     }
 
-    /// A copy of a loop around `body`, which may carry a sum. Returns the last sum.
-    fn repeat(
+    /// A copy of a loop around `body`, which may carry a sum with a name. Returns the last sum.
+    /// `is_as_free` says whether a promise that its iterations are independent still holds.
+    pub fn repeat(
         &mut self,
         index: usize,
-        sum: Option<Value>,
+        is_as_free: bool,
+        sum: Option<(Value, &str)>,
         body: impl FnOnce(&mut Self, Option<Value>) -> Option<Value>,
     ) -> Option<Value> {
         let (b, found, counted) =
@@ -52,25 +101,16 @@ impl Writer<'_> {
             (b.block(), ["loop", "body", "done"].map(|name| b.new_block(name)));
         b.jump(header);
         b.go_to(header);
-        let enter = |start: Value, like: Value| {
+        let enter = |start: Value, name: &str| {
             let phi = b.phi(start.ty());
             phi.add_incoming(start, before);
-            hint::name_after(phi, like.name().split('.').next().unwrap_or_default());
+            hint::name_after(phi, name.split('.').next().unwrap_or_default());
             phi
         };
-        self.copies.extend(counted.inductions.iter().map(|it| (it.phi, enter(it.start, it.phi))));
-        let running = sum.map(|start| {
-            let target =
-                self.analysis.accesses.all.iter().find(|it| it.instruction == self.statement.store);
-            let phi = enter(start, start);
-            hint::name_after(
-                phi,
-                self.analysis.name_of(target.expect("it is an access").base).trim_matches('\''),
-            );
-            phi
-        });
-        // A promise of independence does not hold of a loop that sums.
-        let is_true = |at: &Value| matches!(Hint::of(*at), Some(Hint::Loop(hint)) if hint.order == Order::Sequential || self.statement.choosing.contains(&index));
+        let inductions = counted.inductions.iter();
+        self.copies.extend(inductions.map(|it| (it.phi, enter(it.start, &it.phi.name()))));
+        let running = sum.map(|(start, name)| enter(start, name));
+        let is_true = |at: &Value| matches!(Hint::of(*at), Some(Hint::Loop(hint)) if hint.order == Order::Sequential || is_as_free);
         for hint in found.header.instructions().into_iter().filter(is_true).collect::<Vec<_>>() {
             self.copy(hint);
         }
@@ -92,38 +132,16 @@ impl Writer<'_> {
         b.go_to(after);
         running
     }
-
-    fn sum(&mut self, loops: &[usize], sum: Option<Value>) -> Option<Value> {
-        match (loops.split_first(), self.statement.kept.zip(sum)) {
-            (Some((outer, rest)), _) => self.repeat(*outer, sum, |this, sum| this.sum(rest, sum)),
-            (None, Some((load, sum))) => {
-                self.copies.insert(load, sum);
-                Some(self.copy(self.statement.store.operand(0)))
-            }
-            (None, None) => {
-                self.copy(self.statement.store);
-                None
-            }
-        }
-    }
-
-    fn choose(&mut self, loops: &[usize]) {
-        let Statement { store, summing, kept, .. } = self.statement;
-        if let Some((outer, rest)) = loops.split_first() {
-            self.repeat(*outer, None, |this, _| (this.choose(rest), None).1);
-            return;
-        }
-        let start = kept.map(|load| self.copy(load));
-        if let Some(total) = self.sum(summing, start) {
-            self.copies.insert(store.operand(0), total);
-            self.copy(*store);
-        }
-    }
 }
 
-/// Whether no loop of the nest is empty, and the assumptions hold.
-fn condition(b: &Builder, analysis: &Analysis, contraction: &Contraction) -> Option<Value> {
-    let (tree, root) = (&analysis.tree, contraction.root);
+/// Whether none of the `loops` is empty, and the assumptions hold.
+fn condition(
+    b: &Builder,
+    analysis: &Analysis,
+    loops: &[usize],
+    assumptions: &IndexSet<Assumption>,
+) -> Option<Value> {
+    let (tree, root) = (&analysis.tree, loops[0]);
     let find =
         |meaning| if let Meaning::Value { value, .. } = meaning { Some(value) } else { None };
     let evaluator = Evaluator { b, analysis, find: &find };
@@ -135,39 +153,35 @@ fn condition(b: &Builder, analysis: &Analysis, contraction: &Contraction) -> Opt
             ..hull
         })
     };
-    let holds = |assumption: &Assumption| match assumption {
-        Assumption::NotNegative(condition) => evaluator.holds(std::slice::from_ref(condition)),
-        Assumption::Apart(first, second) => {
-            let (first, second) = (extent(*first)?, extent(*second)?);
-            let apart = b.or(b.at_most(first.high, second.low), b.at_most(second.high, first.low));
-            Some(b.and(apart, b.and(first.is_valid, second.is_valid)))
-        }
-    };
-    let loops = (0..tree.loops.len()).filter(|index| tree.encloses(root, *index));
     let all_run = loops
-        .fold(Value::bool(true), |all, index| b.and(all, b.is_nonzero(tree.counted(index).trip)));
-    contraction
-        .assumptions
         .iter()
-        .try_fold(all_run, |all, assumption| Some(b.and(all, holds(assumption)?)))
+        .fold(Value::bool(true), |all, index| b.and(all, b.is_nonzero(tree.counted(*index).trip)));
+    assumptions
+        .iter()
+        .try_fold(all_run, |all, it| Some(b.and(all, evaluator.assumption(it, extent)?)))
 }
 
-/// Returns the header of the user's nest, which is now seldom run.
-pub fn add(module: &Module, analysis: &Analysis, contraction: &Contraction) -> Block {
-    let (root, found) = (contraction.root, &analysis.tree.loops[contraction.root]);
+/// `write` makes the new nests, if none of the `loops` is empty. The first of those is the user's
+/// nest, which is now seldom run. Returns its header.
+pub fn add(
+    module: &Module,
+    analysis: &Analysis,
+    loops: &[usize],
+    assumptions: &IndexSet<Assumption>,
+    write: impl FnOnce(&Builder),
+) -> Block {
+    let (root, found) = (loops[0], &analysis.tree.loops[loops[0]]);
     let exit = analysis.tree.counted(root).exit;
     let (as_written, rest) =
         (found.preheader.terminator().split_before(), exit.start().split_before());
     found.preheader.terminator().erase();
     let b = Builder::at_end(module, found.preheader);
-    let holds = condition(&b, analysis, contraction).expect("a contraction's accesses are regular");
+    let holds =
+        condition(&b, analysis, loops, assumptions).expect("the nest's accesses are regular");
     let start = b.new_block("restructured");
     b.branch(holds, start, as_written);
     b.go_to(start);
-    for statement in &contraction.statements {
-        Writer { b: &b, analysis, root, statement, copies: HashMap::new() }
-            .choose(&statement.choosing);
-    }
+    write(&b);
     b.jump(rest);
     found.header
 }

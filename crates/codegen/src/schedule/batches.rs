@@ -42,6 +42,22 @@ pub fn innermost_loops<'a>(
     (0..analysis.tree.loops.len()).filter_map(of_loop)
 }
 
+/// Whether every iteration of a band gets to an inner loop, and runs it as many times.
+pub fn is_in_step(analysis: &Analysis, outer: &Band, index: usize) -> bool {
+    let tree = &analysis.tree;
+    let is_even = |index: usize| {
+        let (found, parent) = (&tree.loops[index], tree.loops[index].parent?);
+        tree.loops[parent].counted.as_ref()?;
+        let around = Band { loops: vec![parent], order: vec![0], parallel: Default::default() };
+        Some(
+            !tree.loops[outer.loops[0]].defines(found.counted.as_ref()?.trip)
+                && around.always_run(analysis).contains(&found.header),
+        )
+    };
+    let mut loops = tree.outward(Some(index)).take_while(|index| *index != outer.innermost());
+    loops.all(|index| is_even(index) == Some(true))
+}
+
 /// Where a load finds its value, if not just in memory at its own turn.
 enum Source {
     /// No earlier iteration writes its element, unless this stride is zero.
@@ -64,7 +80,7 @@ fn source(analysis: &Analysis, band: &Band, load: &Access) -> Option<Source> {
         && store.is_exact
         && store.instruction.operand(0).ty() == ty
         && !analysis.is_irregular(&load.offset, Some(index))
-        && analysis.symbols.values_in(&stride).count() == stride.symbols().count()
+        && analysis.symbols.has_no_counters(&stride)
         && stride.terms().all(|(_, times)| times % ty.size() as i64 == 0)
         && rank(load) < rank(store);
     let ahead = &load.offset - &store.offset;

@@ -4,7 +4,6 @@
 
 use super::ahead::{self, Ahead};
 use super::band::{Band, following, following_index};
-use super::linear::linear;
 use gangway_llvm::{Opcode, Value};
 use gangway_middle::analysis::{Access, Analysis, Flow, has_no_effect};
 use std::collections::HashSet;
@@ -166,6 +165,18 @@ pub fn for_streaming(analysis: &Analysis, band: &Band) -> Jam {
     let factor = match (body.instructions, axis > 0 && loads.iter().any(is_loaded_by_next)) {
         _ if body.has_loops => 1,
         (0..40, _) if (1..8).contains(&loaded_bytes) => 8,
+        // A filter is bound by its loads from the cache, which more rows share.
+        (0..2000, true)
+            if band.loops.len() == 2
+                && loads.len() >= 24
+                && body.instructions < 8 * loads.len() =>
+        {
+            if loads.len() <= 128 {
+                8
+            } else {
+                4
+            }
+        }
         (0..200, true) => 4,
         (0..400, true) => 2,
         // One iteration's loads are enough.
@@ -242,19 +253,14 @@ pub fn for_short_rows(analysis: &Analysis, band: &Band) -> Option<Jam> {
     Jam::new(analysis, band, vec![(0, factor)]).filter(|_| is_simple && body.instructions < 200)
 }
 
-/// For a CPU thread. Iterations that each run down a column of their own share its cache lines.
+/// For a thread of a wide team: a batch of its iterations, so that their loads pass their stores.
+pub fn for_batches(analysis: &Analysis, band: &Band, size: u32) -> Option<Jam> {
+    Jam::new(analysis, band, vec![(0, size)]).filter(|jam| !jam.has_loops && size > 1)
+}
+
+/// For a CPU thread.
 pub fn for_cpu(analysis: &Analysis, band: &Band) -> Jam {
-    let (body, tile) = (Body::new(analysis, band), for_reuse(analysis, band, 8, [16, 4]));
-    let mut deep = analysis
-        .accesses_in(band.loops[0])
-        .filter(|it| it.within != Some(band.innermost()))
-        .peekable();
-    let is_columns = deep.peek().is_some() && deep.all(|it| linear(analysis, band, it).is_some());
-    if tile.lanes() == 1 && is_columns && body.instructions < 30 {
-        body.jam(&[32], |_| true)
-    } else {
-        tile
-    }
+    for_reuse(analysis, band, 8, [16, 4])
 }
 
 /// For a CPU thread whose loads run along the second closest loop: a cache line of each.

@@ -2,9 +2,10 @@
 
 use super::band::{Band, stride_cost};
 use super::jam::{self, Jam};
+use super::panels::{PANEL_LANES, PANEL_THREADS, Panels};
 use super::{Slide, Structs, TALLY_BYTES, Wide, linear};
 use gangway_llvm::Value;
-use gangway_middle::analysis::{Analysis, Node};
+use gangway_middle::analysis::{Analysis, Node, has_no_effect};
 use gangway_middle::hint::Hint;
 use std::rc::Rc;
 
@@ -13,8 +14,8 @@ const BLOCK: u32 = 256;
 /// The side of a tile that a block transposes, and the rows of threads that do it.
 pub const TILE: u32 = 32;
 pub const TILE_ROWS: u32 = 8;
-/// The side of a block whose columns are teams.
-pub const COLUMNS: u32 = 16;
+/// The threads in a column of a block whose columns are teams. It has a warp's width.
+pub const COLUMN_THREADS: u32 = 8;
 pub const STRUCTS_BLOCK: u32 = 128;
 pub const WINDOWS_BLOCK: u32 = 64;
 /// More than a thread can have.
@@ -43,6 +44,8 @@ pub enum Mapping {
     Structs(Vec<Structs>),
     /// As `Flat`, but in these inner loops each warp moves its rows through shared memory.
     Windows(Rc<[Slide]>),
+    /// Each thread runs a square of iterations, whose inner loop takes its loads from shared memory.
+    Panels(Rc<Panels>),
 }
 
 impl Mapping {
@@ -76,6 +79,17 @@ impl Mapping {
         (suits, Self::Windows(slides.into()))
     }
 
+    pub(super) fn panels(panels: Panels) -> (Suits, Self) {
+        let side = Some(i64::from(PANEL_THREADS * PANEL_LANES) * 3 / 4);
+        let suits = Suits {
+            least_rows: Some(2 * BUSY_THREADS),
+            least_length: side,
+            least_breadth: side,
+            ..Suits::default()
+        };
+        (suits, Self::Panels(Rc::new(panels)))
+    }
+
     pub(super) fn with_larger_tallies(&self, band: &Band) -> Option<(Suits, Self)> {
         let (Self::Flat(jam), ..=4) = (self, band.parallel.carried.len()) else { return None };
         let suits = Suits {
@@ -93,7 +107,7 @@ impl Mapping {
         match self {
             _ if tallies == 0 => 0,
             Self::Tallying(_) => LARGE_TALLY_BYTES / tallies as u64,
-            Self::Wide(_) | Self::Columns => 0,
+            Self::Wide(_) | Self::Columns | Self::Panels(_) => 0,
             _ => TALLY_BYTES,
         }
     }
@@ -102,6 +116,7 @@ impl Mapping {
         match self {
             Self::Flat(jam) | Self::Tallying(jam) | Self::Teams { jam, .. } => jam.clone(),
             Self::Wide(wide) => wide.jam.clone(),
+            Self::Panels(panels) => panels.jam.clone(),
             Self::Columns | Self::Transposing(_) | Self::Structs(_) | Self::Windows(_) => {
                 Jam::default()
             }
@@ -115,6 +130,7 @@ impl Mapping {
             || band.loops.len() > 1 && band.reduces() && jam::size(analysis, band) < 40;
         match self {
             Self::Wide(wide) if wide.loads_first || wide.is_large_filter => Some(128),
+            Self::Panels(_) => Some(128),
             Self::Teams { width: ..WARP, .. } | Self::Windows(_) => Some(MOST_REGISTERS),
             Self::Flat(jam) if jam.lanes() > 1 && !jam.has_loops && reduces_stencil() => Some(64),
             _ => None,
@@ -143,6 +159,7 @@ impl Mapping {
             Self::Windows(slides) => {
                 slides.iter().flat_map(|it| &it.windows).any(|it| it.accesses.contains_key(&access))
             }
+            Self::Panels(panels) => panels.all.iter().any(|it| it.load == access),
             _ => false,
         }
     }
@@ -150,6 +167,15 @@ impl Mapping {
     /// Whether threads share iterations.
     pub fn has_teams(&self) -> bool {
         matches!(self, Self::Teams { .. } | Self::Columns)
+    }
+
+    /// For teams that span a block: their threads, and the rows that a block has.
+    pub fn block_teams(&self) -> Option<[u32; 2]> {
+        match self {
+            Self::Teams { width: BLOCK, .. } => Some([BLOCK, 1]),
+            Self::Columns => Some([COLUMN_THREADS, WARP]),
+            _ => None,
+        }
     }
 
     /// The iterations of the loop at a position in the band that one thread or team runs at a time.
@@ -174,6 +200,8 @@ pub struct Suits {
     pub most_tallied: Option<i64>,
     /// Of the closest loop's iterations.
     pub least_length: Option<i64>,
+    /// Of the next loop's.
+    pub least_breadth: Option<i64>,
     /// Of the inner bands' iterations, if the host knows them.
     pub least_inner: Option<i64>,
     pub most_inner: Option<i64>,
@@ -191,6 +219,19 @@ pub fn is_straight(analysis: &Analysis, band: &Band, inner: &[Band]) -> bool {
             block.successors().len() == 1 && block.instructions().into_iter().all(is_plain)
         }
     })
+}
+
+/// Whether several blocks can each sum a slice of the one inner band, after which one goes on.
+pub fn can_slice(analysis: &Analysis, band: &Band, inner: &[Band]) -> bool {
+    let (tree, [only]) = (&analysis.tree, inner) else { return false };
+    let all = tree.instructions(band.loops[0]);
+    let last = all.iter().rposition(|at| tree.loops[only.loops[0]].defines(*at)).unwrap_or(0);
+    let has_memory = analysis.scopes.values().flatten().any(|it| tree.encloses(band.loops[0], *it));
+    only.reduces()
+        && !band.reduces()
+        && !has_memory
+        && is_straight(analysis, band, inner)
+        && all[..last].iter().all(|at| !at.may_write() || has_no_effect(*at))
 }
 
 pub fn mappings(
@@ -259,6 +300,9 @@ pub fn mappings(
             flat.drain(..flat.len() - 1);
         }
         long_rows[0].0.most_rows = Some(BUSY_THREADS / i64::from(BLOCK));
+        if streams && can_slice(analysis, band, inner) {
+            long_rows.clear();
+        }
         let columns =
             Suits { most_rows: Some(2 * BUSY_THREADS), least_inner: Some(64), ..Suits::default() };
         return [long_rows, vec![(columns, Mapping::Columns)], flat].concat();

@@ -6,7 +6,9 @@ mod batches;
 pub mod jam;
 mod linear;
 mod mapping;
+pub mod panels;
 mod product;
+pub mod strips;
 mod structs;
 mod sums;
 mod transposed;
@@ -18,7 +20,8 @@ pub use band::{Band, Finder, following, following_index, weight};
 pub use batches::Batch;
 pub use jam::Jam;
 pub use mapping::{
-    COLUMNS, Mapping, STRUCTS_BLOCK, Suits, TILE, TILE_ROWS, WARP, WINDOWS_BLOCK, is_straight,
+    COLUMN_THREADS, Mapping, STRUCTS_BLOCK, Suits, TILE, TILE_ROWS, WARP, WINDOWS_BLOCK,
+    is_straight,
 };
 pub use product::Product;
 pub use structs::Structs;
@@ -31,7 +34,9 @@ use gangway_llvm::{Opcode, Value};
 use gangway_middle::analysis::{Analysis, Assumption};
 use gangway_middle::hint::Hint;
 use indexmap::IndexSet;
-use mapping::mappings;
+use mapping::{can_slice, mappings};
+use std::rc::Rc;
+use strips::Strips;
 use sums::{colliding, tallies};
 
 /// Splitting an outer loop saves synchronising, which is worth this much more memory traffic.
@@ -45,6 +50,8 @@ pub struct Schedule {
     /// The first that suits a launch is used; the last suits any.
     pub mappings: Vec<(Suits, Mapping)>,
     pub cpu_jam: Jam,
+    /// In place of the CPU's jam.
+    pub strips: Option<Rc<Strips>>,
     pub tallies: Vec<Tally>,
     /// The atomic additions that neighbouring iterations may make at one address, in groups that
     /// collide together.
@@ -181,17 +188,28 @@ impl Schedule {
                 let windows = Some(windows::find(analysis, &band, &unaliased))
                     .filter(|all| !all.is_empty())
                     .map(|all| Mapping::windows(all, !inner.is_empty()));
-                let special =
-                    tallying.into_iter().chain(wide.or(structs.map(Mapping::structs)).or(windows));
+                let panels = || {
+                    panels::find(analysis, &band, read_only)
+                        .filter(|_| tallies.is_empty())
+                        .map(Mapping::panels)
+                };
+                let special = tallying
+                    .into_iter()
+                    .chain(wide.or(structs.map(Mapping::structs)).or(windows).or_else(panels));
                 (special.chain(usual).collect(), jam::for_cpu(analysis, &band))
             }
         };
+        // A tile of results in registers does better, where it has one inner loop to go through.
+        let is_tiled =
+            cpu_jam.factors.len() == 2 && panels::find(analysis, &band, read_only).is_some();
+        let strips = strips::find(analysis, &band).filter(|_| !is_tiled).map(Rc::new);
         assumptions.extend(
             inner.iter().chain([&band]).flat_map(|band| band.parallel.assumptions.iter().cloned()),
         );
         Some(Self {
             mappings,
             cpu_jam,
+            strips,
             tallies,
             colliding,
             batches,
@@ -204,6 +222,12 @@ impl Schedule {
         })
     }
 
+    /// If several blocks may share a mapping's rows: a team's threads, and a block's rows.
+    pub fn sliced(&self, analysis: &Analysis, mapping: &Mapping) -> Option<[u32; 2]> {
+        let can = self.tallies.is_empty() && self.band.parallel.arrays.is_empty();
+        mapping.block_teams().filter(|_| can && can_slice(analysis, &self.band, &self.inner))
+    }
+
     /// This schedule for when the runtime has computed the nest's matrix product, if it has one.
     pub fn after_product(&self, analysis: &Analysis, may_reorder: bool) -> Option<Self> {
         let is_written =
@@ -213,8 +237,8 @@ impl Schedule {
         let found = product::find(analysis, &self.band, read_only, may_reorder);
         let product = Some(found.filter(|_| self.tallies.is_empty())?);
         let mappings = vec![(Suits::default(), Mapping::Flat(Jam::default()))];
-        let (inner, batches, cpu_jam) = Default::default();
-        Some(Self { product, mappings, inner, batches, cpu_jam, ..self.clone() })
+        let (inner, batches, cpu_jam, strips) = Default::default();
+        Some(Self { product, mappings, inner, batches, cpu_jam, strips, ..self.clone() })
     }
 
     /// This schedule for a call with one array as both input and output, if only overlap keeps the
@@ -234,6 +258,7 @@ impl Schedule {
             inner,
             unaliased,
             cpu_jam,
+            strips: None,
             batches,
             ..self.clone()
         })
@@ -250,6 +275,7 @@ impl Schedule {
         Some(Self {
             mappings,
             cpu_jam: Jam::default(),
+            strips: strips::find(analysis, &band).map(Rc::new),
             tallies: tallies(analysis, root),
             colliding: colliding(analysis, &band),
             batches: Vec::new(),

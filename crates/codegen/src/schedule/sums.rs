@@ -47,7 +47,7 @@ pub fn colliding(analysis: &Analysis, band: &Band) -> Vec<Vec<Value>> {
         };
         (earlier.base, first.block(), first.ty()) == (later.base, last.block(), last.ty())
             && !analysis.is_irregular(&distance, Some(root))
-            && distance.symbols().count() == analysis.symbols.values_in(&distance).count()
+            && analysis.symbols.has_no_counters(&distance)
             && between.all(is_indifferent)
     };
     let mut groups: Vec<Vec<&Access>> = Vec::new();

@@ -17,6 +17,7 @@ const WIDEST: u32 = 4;
 const MOST_INSTRUCTIONS: usize = 1600;
 /// The chunks that are worth loading at once.
 const MOST_FRESH: usize = 16;
+const MOST_KEPT: usize = 18;
 const MOST_REGISTERS: usize = 200;
 /// With this many for its values, a thread needs about 128. Lighter ones gain more from being many.
 const ROOMY_REGISTERS: std::ops::RangeInclusive<usize> = 64..=108;
@@ -144,7 +145,7 @@ impl Wide {
 }
 
 /// Whether an instruction can run on any operands, if its result is then dropped.
-fn cannot_fail(at: Value) -> bool {
+pub(super) fn cannot_fail(at: Value) -> bool {
     let divisions = [Opcode::LLVMSDiv, Opcode::LLVMUDiv, Opcode::LLVMSRem, Opcode::LLVMURem];
     let may_fail = at.may_read()
         || at.may_write()
@@ -265,7 +266,7 @@ pub fn find(
         }
         let registers = wide.registers() + fixed_registers;
         wide.loads_first = band.loops.len() == 3 && ROOMY_REGISTERS.contains(&registers);
-        if wide.kept.len() > MOST_FRESH {
+        if wide.kept.len() > MOST_KEPT {
             wide.kept.clear();
         }
         // Each sweep starts by loading what its steps then keep.

@@ -5,7 +5,7 @@
 //! shared memory, and slide that window along.
 
 use super::band::Band;
-use super::batches::innermost_loops;
+use super::batches::{innermost_loops, is_in_step};
 use super::mapping::WARP;
 use gangway_llvm::{Type, Value};
 use gangway_middle::analysis::{Access, Analysis, Polynomial, Symbol};
@@ -65,7 +65,7 @@ fn window(analysis: &Analysis, outer: &Band, band: &Band, base: Value) -> Option
         (stride(band.loops[0])?.as_constant()?, stride(outer.loops[outer.order[0]])?);
     if ![4, 8].contains(&step.abs())
         || analysis.is_irregular(&any.offset, Some(outer.loops[0]))
-        || analysis.symbols.values_in(&pitch).count() != pitch.symbols().count()
+        || !analysis.symbols.has_no_counters(&pitch)
         || pitch.as_constant().is_some_and(|bytes| bytes.abs() < LEAST_PITCH)
     {
         return None;
@@ -97,22 +97,6 @@ fn window(analysis: &Analysis, outer: &Band, band: &Band, base: Value) -> Option
     let is_read = places(&|at| at.is_load()).contains(&reach);
     let (word, written) = (Type::int(8 * step.unsigned_abs() as u32), written.first().copied());
     suits.then_some(Window { base, word, step, pitch, accesses, reach, is_read, written })
-}
-
-/// Whether all the threads of a warp start a loop together, and run as many iterations.
-fn is_in_step(analysis: &Analysis, outer: &Band, index: usize) -> bool {
-    let tree = &analysis.tree;
-    let is_even = |index: usize| {
-        let (found, parent) = (&tree.loops[index], tree.loops[index].parent?);
-        tree.loops[parent].counted.as_ref()?;
-        let around = Band { loops: vec![parent], order: vec![0], parallel: Default::default() };
-        Some(
-            !tree.loops[outer.loops[0]].defines(found.counted.as_ref()?.trip)
-                && around.always_run(analysis).contains(&found.header),
-        )
-    };
-    let mut loops = tree.outward(Some(index)).take_while(|index| *index != outer.innermost());
-    loops.all(|index| is_even(index) == Some(true))
 }
 
 /// Nothing, unless one of the loops is sequential: a team would split the others.

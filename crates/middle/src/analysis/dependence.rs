@@ -200,15 +200,26 @@ impl Analysis {
         first: &Access,
         second: &Access,
     ) -> Result<Vec<Assumption>, String> {
+        self.never_conflict_in(index, index, first, second)
+    }
+
+    /// As [`Self::never_conflict`], at any two times during `root`, which may lie around the loop.
+    pub fn never_conflict_in(
+        &self,
+        root: usize,
+        index: usize,
+        first: &Access,
+        second: &Access,
+    ) -> Result<Vec<Assumption>, String> {
         if first.base != second.base {
-            return Ok(self.kept_apart(index, first, second)?.into_iter().collect());
+            return Ok(self.kept_apart(root, first, second)?.into_iter().collect());
         }
         let name = self.name_of(first.base);
-        if self.tree.loops[index].defines(first.base) {
+        if self.tree.loops[root].defines(first.base) {
             return Err(format!("iterations may write the same element through {name}"));
         }
         let strides = self
-            .loops_up_to(first.within, Some(index))
+            .loops_up_to(first.within, Some(root))
             .into_iter()
             .filter_map(|inner| first.offset.split(inner as Symbol));
         let moduli =
@@ -217,7 +228,7 @@ impl Analysis {
         let mut proofs: Vec<_> = [None]
             .into_iter()
             .chain(moduli)
-            .flat_map(|modulus| self.proofs(index, [first, second], modulus))
+            .flat_map(|modulus| self.proofs([root, index], [first, second], modulus))
             .flatten()
             .collect();
         let doubt = |proof: &Vec<Polynomial>| {
@@ -236,17 +247,17 @@ impl Analysis {
     /// Sets of conditions, any one of which keeps the accesses apart.
     fn proofs(
         &self,
-        index: usize,
+        [root, index]: [usize; 2],
         pair: [&Access; 2],
         modulus: Option<Polynomial>,
     ) -> Option<Vec<Vec<Polynomial>>> {
-        let scope = Some(index);
+        let scope = Some(root);
         let in_one_iteration = |access: &Access| {
             let start = modulus
                 .as_ref()
                 .map_or_else(|| access.offset.clone(), |modulus| access.offset.reduced(modulus));
             let mut inner = self.loops_up_to(access.within, scope);
-            inner.pop();
+            inner.retain(|inner| *inner != index);
             self.range_over(&start, &(&start + access.bytes.as_ref()?), &inner, scope)
         };
         let [a, b] = [in_one_iteration(pair[0])?, in_one_iteration(pair[1])?];
@@ -256,7 +267,7 @@ impl Analysis {
         if let Some(modulus) = &modulus {
             let moves = |symbol: Symbol| {
                 (symbol as usize) < self.tree.loops.len()
-                    && self.tree.encloses(index, symbol as usize)
+                    && self.tree.encloses(root, symbol as usize)
             };
             if self.is_irregular(modulus, scope) || modulus.symbols().any(moves) {
                 return None;

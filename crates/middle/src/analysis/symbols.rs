@@ -59,6 +59,10 @@ impl Symbols {
         })
     }
 
+    pub fn has_no_counters(&self, polynomial: &Polynomial) -> bool {
+        polynomial.symbols().all(|symbol| !matches!(self.meaning(symbol), Meaning::Counter(_)))
+    }
+
     /// This table's symbol for a value's in an earlier one. A counter keeps its number.
     pub fn adopt(&mut self, earlier: &Self, symbol: Symbol) -> Symbol {
         match earlier.meaning(symbol) {

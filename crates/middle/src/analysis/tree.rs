@@ -143,11 +143,15 @@ impl LoopTree {
     }
 
     pub fn blocks_in_order(&self, index: usize) -> Vec<Block> {
+        self.blocks_of(&self.loops[index].nodes)
+    }
+
+    pub fn blocks_of(&self, nodes: &[Node]) -> Vec<Block> {
         let expand = |node: &Node| match *node {
             Node::Block(block) => vec![block],
             Node::Loop(inner) => self.blocks_in_order(inner),
         };
-        self.loops[index].nodes.iter().flat_map(expand).collect()
+        nodes.iter().flat_map(expand).collect()
     }
 
     pub fn instructions(&self, index: usize) -> Vec<Value> {
