@@ -109,6 +109,9 @@ pub struct Kernel {
     pub state: AtomicPtr<c_void>,
 }
 
+/// The first line of PTX whose kernels share no variable, so that each can be loaded without the rest.
+pub const SEPARABLE_PTX: &str = "// Each kernel can be loaded alone.\n";
+
 /// The argument slot that the runtime sets to scratch memory, if the kernel has `partial_bytes`:
 /// 32-bit counters that are zero at the start and that the kernel leaves zero, then from
 /// [`PARTIALS_OFFSET`] `partial_bytes` for each gang. Launches that may overlap get their own.

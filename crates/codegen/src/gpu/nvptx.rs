@@ -2,6 +2,7 @@
 
 pub use super::libm::in_libdevice;
 
+use super::primitives::SHARED_SPACE;
 use super::{approximate, libm};
 use crate::Options;
 use crate::records::closure;
@@ -198,8 +199,11 @@ fn compile(
             .for_each(|it| approximate::divisions(&module, it));
     }
     crate::pipeline::checkpoint("device", &module);
+    let is_unshared = |global: &Value| global.is_read_only() || global.ty() == Type::pointer_in(SHARED_SPACE);
+    let is_separable = !options.line_info && module.globals().iter().all(is_unshared);
     // LLVM marks PTX that has lines as a debug build, which `ptxas` then does not optimise.
-    Ok(super::narrow::stores(&target.emit(&module)?.replacen(", debug\n", "\n", 1)))
+    let text = super::narrow::stores(&target.emit(&module)?.replacen(", debug\n", "\n", 1));
+    Ok(if is_separable { format!("{}{text}", gangway_abi::SEPARABLE_PTX) } else { text })
 }
 
 pub fn assemble(ptx: &str, capability: u32, options: &Options) -> Result<Vec<u8>, String> {

@@ -5,7 +5,7 @@ use gangway_llvm::{Builder, Opcode, Type, Value};
 use std::cell::Cell;
 use std::mem::offset_of;
 
-const SHARED_SPACE: u32 = 3;
+pub const SHARED_SPACE: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Target {

@@ -1,6 +1,6 @@
-//! Loads a module on a card when one of its kernels is first launched there.
+//! Loads a kernel on a card when it is first launched there, with as little of its module as it can.
 
-use super::Gpu;
+use super::{Gpu, alone};
 use super::driver::{self, Status};
 use crate::devices::DeviceId;
 use crate::devices::backend::Backend;
@@ -8,7 +8,7 @@ use crate::devices::geometry::Occupancy;
 use crate::error::Place;
 use crate::events::{self, Activity, Event};
 use crate::queue::Queue;
-use gangway_abi::{DeviceKind, Image, Kernel, Module};
+use gangway_abi::{DeviceKind, Image, Kernel};
 use std::ffi::{CStr, c_int, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -53,6 +53,11 @@ fn candidates(images: &[Image], capability: u32) -> Vec<&Image> {
     images
 }
 
+fn bytes_of(image: &Image) -> &[u8] {
+    // SAFETY: the ABI's image has that many bytes.
+    unsafe { std::slice::from_raw_parts(image.bytes, image.length as usize) }
+}
+
 impl Gpu {
     pub(super) fn function(&self, kernel: &Kernel) -> &'static Function {
         // SAFETY: a kernel's state is used only here and in `loaded`.
@@ -71,7 +76,19 @@ impl Gpu {
         // SAFETY: a kernel points to its object's module, whose state is used only here.
         let (module, loaded) =
             unsafe { (&*kernel.module, slot(&(*kernel.module).state, self.number)) };
-        let module = *loaded.get_or_init(|| self.load_module(module, place));
+        let images = match module.image_count as usize {
+            0 => fail!(place, "this region was not built for nvidia (--device=nvidia)"),
+            // SAFETY: the ABI's module has that many images.
+            count => unsafe { std::slice::from_raw_parts(module.images, count) },
+        };
+        // SAFETY: the name is a C string.
+        let name = unsafe { CStr::from_ptr(kernel.name) }.to_bytes();
+        let alone = candidates(images, self.capability).first().and_then(|best| {
+            let text = alone::ptx_of(bytes_of(best), name)?;
+            self.observed(place, || self.load_image(&text, false, place).ok())
+        });
+        let whole = || self.observed(place, || self.load_best(images, place));
+        let module = alone.unwrap_or_else(|| *loaded.get_or_init(whole));
         let check = |status| {
             if status != Status::SUCCESS {
                 self.fail(status, place, "load this region");
@@ -94,16 +111,11 @@ impl Gpu {
         Function { handle, occupancy }
     }
 
-    fn load_module(&self, module: &Module, place: Place) -> usize {
-        let images = match module.image_count as usize {
-            0 => fail!(place, "this region was not built for nvidia (--device=nvidia)"),
-            // SAFETY: the ABI's module has that many images.
-            count => unsafe { std::slice::from_raw_parts(module.images, count) },
-        };
-        let (device, mut handle) = (DeviceId { kind: DeviceKind::Nvidia, number: self.number }, 0);
+    fn observed<T: Default>(&self, place: Place, load: impl FnOnce() -> T) -> T {
+        let (device, mut result) = (DeviceId { kind: DeviceKind::Nvidia, number: self.number }, T::default());
         let event = || Event { place, device, queue: Queue::SYNC, activity: Activity::Load };
-        events::observe(event, || handle = self.load_best(images, place), || ());
-        handle
+        events::observe(event, || result = load(), || ());
+        result
     }
 
     pub(super) fn load_best(&self, images: &[Image], place: Place) -> usize {
@@ -111,7 +123,7 @@ impl Gpu {
         let mut problem = format!("it has no code for this card; build with -gpu=cc{capability}");
         // A driver that is too old for one image may still take the next.
         for image in candidates(images, capability) {
-            match self.load_image(image, place) {
+            match self.load_image(bytes_of(image), image.is_cubin != 0, place) {
                 Ok(module) => return module,
                 Err(reason) => problem = reason,
             }
@@ -119,14 +131,12 @@ impl Gpu {
         fail!(place, "cannot load this region on nvidia:{}: {problem}", self.number)
     }
 
-    fn load_image(&self, image: &Image, place: Place) -> Result<usize, String> {
-        // SAFETY: the ABI's image has that many bytes.
-        let bytes = unsafe { std::slice::from_raw_parts(image.bytes, image.length as usize) };
+    fn load_image(&self, bytes: &[u8], is_cubin: bool, place: Place) -> Result<usize, String> {
         // The copy aligns a cubin's ELF header and ends PTX with a zero.
         let aligned = [bytes, &[0]].concat();
         let mut log = [0u8; 4096];
         // The driver drops the lines of `-gpu=lineinfo` unless it is asked to keep them.
-        let has_lines = image.is_cubin == 0 && bytes.windows(6).any(|text| text == b"\t.loc\t");
+        let has_lines = !is_cubin && bytes.windows(6).any(|text| text == b"\t.loc\t");
         let mut options = [driver::JIT_ERROR_LOG, driver::JIT_ERROR_LOG_BYTES, JIT_LINE_INFO];
         let mut values = [log.as_mut_ptr() as usize, log.len() - 1, has_lines.into()];
         let (mut module, options, values) = (0, options.as_mut_ptr(), values.as_mut_ptr());

@@ -5,6 +5,7 @@
 
 mod clock;
 pub mod cuda;
+mod alone;
 mod driver;
 mod kernels;
 mod product;
