@@ -33,13 +33,18 @@ END
 cat >lengths.cpp <<'END'
 struct Body { float mass, speed; };
 struct Swarm {
-  int age = 0, count = 3000;
+  int count = 3000;
   Body *bodies = new Body[count]();
   void push() {
 #pragma acc parallel loop
     for (int i = 0; i < count; i++) bodies[i].speed += bodies[i].mass;
   }
 };
+struct Image { float *pixels; int size; };
+static void darken(Image &image) {
+#pragma acc parallel loop
+  for (int i = 0; i < image.size; i++) image.pixels[i] /= 2;
+}
 static void blur(int rows, int columns, const float *from, float *to, const float *weight) {
 #pragma acc parallel loop collapse(2)
   for (int i = 1; i < rows - 1; i++)
@@ -49,13 +54,16 @@ static void blur(int rows, int columns, const float *from, float *to, const floa
 int main() {
   static float from[90 * 80], to[90 * 80], weight[80];
   Swarm swarm;
+  Image image = {from, 900};
   for (int step = 0; step < 5; step++) blur(90, 80, from, to, weight);
   for (int step = 0; step < 9; step++) swarm.push();
+  for (int step = 0; step < 7; step++) darken(image);
 }
 END
 profiled lengths.cpp -acc
 has messages 'data copy\(to\[0:rows \* columns\]\) copyin\(from\[0:rows \* columns\], weight\[0:columns\]\)'
 has messages 'data copy\(.*bodies\[0:count\]\)'
+has messages 'data copy\(image.pixels\[0:image.size\]\)'
 
 cat >jacobi.f90 <<'END'
 program jacobi

@@ -64,7 +64,7 @@ impl Prologue<'_> {
             used.iter().filter(|(index, _)| inputs[**index].is_translated()).collect();
         let records: Vec<_> = pointers
             .iter()
-            .map(|(index, value)| self.mapping(&on_host, &inputs[**index], **value))
+            .map(|(index, value)| self.mapping(&on_host, &values, &inputs[**index], **value))
             .collect();
         let list = OperandList::submit(b, self.construct, &records);
         for (position, (_, value)) in pointers.into_iter().enumerate() {
@@ -210,7 +210,13 @@ impl Prologue<'_> {
         )
     }
 
-    fn mapping(&mut self, on_host: &Copier, input: &Input, pointer: Value) -> OperandRecord {
+    fn mapping(
+        &mut self,
+        on_host: &Copier,
+        values: &HashMap<usize, Value>,
+        input: &Input,
+        pointer: Value,
+    ) -> OperandRecord {
         let (b, about, zero) = (self.b, &input.about, Value::i64(0));
         let size = match input.origin {
             Origin::Capture(capture) if input.is_variable() => Some(self.parameter(capture, 1)),
@@ -272,13 +278,20 @@ impl Prologue<'_> {
                 index,
             )
         });
-        let (low, high, is_safe) = sized.map_or((low, high, is_safe), |capture| {
-            let bytes = self.parameter(capture, 1);
+        let sized = match input.origin {
+            Origin::Field { parent, offset, .. } if input.starts_vector => {
+                let end = |at| b.load(Type::i64(), b.offset(values[&parent], Value::i64(at)));
+                let bytes = || vec![b.sub(end(offset + 8), end(offset))];
+                Some(b.choose(b.is_nonzero(on_host.get(pointer)), bytes, || vec![zero])[0])
+            }
+            _ => sized.map(|capture| self.parameter(capture, 1)),
+        };
+        let (low, high, is_safe) = sized.map_or((low, high, is_safe), |bytes| {
             let whole = b.and(b.not(is_safe), b.less(zero, bytes));
             (b.select(whole, zero, low), b.select(whole, bytes, high), b.or(is_safe, whole))
         });
         // Copying pointers as they are would send the kernel into the host's memory.
-        let is_safe = if footprint.holds_pointers { Value::bool(false) } else { is_safe };
+        let flags = if footprint.holds_pointers { flags | HOLDS_POINTERS } else { flags };
         if about.clause == Clause::None {
             let is_proven = size.is_some()
                 || sized.is_some()

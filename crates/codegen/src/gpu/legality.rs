@@ -90,7 +90,10 @@ fn problem(
         || provided.contains(&name)
         || libm::in_libdevice(&name).is_some();
     let hint = "if it is yours, put '#pragma acc routine' before its declaration and its definition; otherwise call it outside the region";
-    (!is_known).then(|| (format!("'{}' cannot run on the device", callee.source_name()), hint))
+    (!is_known).then(|| match library::explain_call(&name) {
+        Some((message, hint)) => (message.to_owned(), hint),
+        None => (format!("'{}' cannot run on the device", callee.source_name()), hint),
+    })
 }
 
 /// `provided` are the functions of the device library.

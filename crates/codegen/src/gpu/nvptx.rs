@@ -199,7 +199,8 @@ fn compile(
             .for_each(|it| approximate::divisions(&module, it));
     }
     crate::pipeline::checkpoint("device", &module);
-    let is_unshared = |global: &Value| global.is_read_only() || global.ty() == Type::pointer_in(SHARED_SPACE);
+    let is_unshared =
+        |global: &Value| global.is_read_only() || global.ty() == Type::pointer_in(SHARED_SPACE);
     let is_separable = !options.line_info && module.globals().iter().all(is_unshared);
     // LLVM marks PTX that has lines as a debug build, which `ptxas` then does not optimise.
     let text = super::narrow::stores(&target.emit(&module)?.replacen(", debug\n", "\n", 1));

@@ -105,6 +105,7 @@ impl Callees {
             invoke.invoke_to_call();
         }
         caller.remove_unreachable_blocks();
+        crate::throws::fail_instead(module, caller);
         openmp::serialise(module, caller);
         let instructions = caller.instructions();
         let (mut size, mut changed) = (instructions.len(), false);

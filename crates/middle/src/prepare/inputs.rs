@@ -32,6 +32,8 @@ pub struct Input {
     pub is_first_private: bool,
     /// A result that counts only if it proves to be a reduction that the user left unstated.
     pub is_tentative: bool,
+    /// The address of a `std::vector`'s first element. That of its end is stored next to it.
+    pub starts_vector: bool,
 }
 
 impl Input {
@@ -92,7 +94,14 @@ impl Inputs {
     ) -> Value {
         let known = self.0.iter().position(|input| input.origin == origin && input.ty == ty);
         let index = known.unwrap_or_else(|| {
-            self.0.push(Input { origin, ty, about, is_first_private: false, is_tentative: false });
+            self.0.push(Input {
+                origin,
+                ty,
+                about,
+                is_first_private: false,
+                is_tentative: false,
+                starts_vector: false,
+            });
             self.0.len() - 1
         });
         let entry = function.entry();

@@ -4,6 +4,7 @@
 mod callees;
 mod gangs;
 mod inputs;
+mod members;
 mod promote;
 mod unroll;
 
@@ -93,11 +94,13 @@ pub(crate) fn prepare(
             break;
         }
     }
+    crate::heap_arrays::move_to_heap(module, function);
     for instruction in function.instructions() {
         if instruction.callee_name().starts_with("llvm.stackrestore") {
             instruction.erase();
         }
     }
+    inputs.name_members(module, region.body);
     (function, inputs)
 }
 

@@ -109,13 +109,20 @@ impl Promotion<'_> {
         let member =
             access.address().name().trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
         let is_member = access.address().is_offset() && access.address().indexed_type().is_struct();
+        let in_vector =
+            access.instruction.alias_member().filter(|it| it.0.ends_with("_Vector_impl_dataE"));
+        let (is_in_vector, starts_vector) =
+            (in_vector.is_some(), matches!(in_vector, Some((_, 0))));
         let about = match holder.storage {
             Storage::Number | Storage::Pointer | Storage::Reference => holder,
             storage => {
                 let arrow = if storage == Storage::Value { "->" } else { "." };
                 let name = match member.as_str() {
+                    own if is_in_vector && (!is_member || own.starts_with("_M_")) => {
+                        holder.name.clone()
+                    }
                     _ if !is_member || member.is_empty() => {
-                        format!("{}{arrow}(member)", holder.name)
+                        format!("{}{arrow}{}", holder.name, super::members::UNKNOWN)
                     }
                     member => format!(
                         "{}{arrow}{}",
@@ -130,7 +137,10 @@ impl Promotion<'_> {
         };
         let origin = Origin::Field { parent, offset: access.offset, shared };
         let about = Capture { storage: Storage::Value, is_const: false, ..about };
-        self.inputs.add(self.module, self.function, origin, access.ty, about)
+        let field = self.inputs.add(self.module, self.function, origin, access.ty, about);
+        self.inputs.0[Inputs::index_of(field).expect("it was just added")].starts_vector =
+            starts_vector;
+        field
     }
 
     /// Moves the accesses of one field to a new local variable, and returns that.

@@ -2,7 +2,7 @@
 
 use gangway_llvm::{Function, Module, Opcode, Value};
 use gangway_middle::analysis::{Analysis, Meaning, Polynomial};
-use gangway_middle::prepare::{Input, Origin};
+use gangway_middle::prepare::{Input, Inputs, Origin};
 use gangway_middle::region::CONTROL_FIXED;
 use indexmap::IndexSet;
 use std::collections::BTreeMap;
@@ -67,27 +67,11 @@ impl Speller<'_> {
         Some(sum)
     }
 
-    /// Whether a value of the front end's is this input.
-    fn is_input(&self, module: &Module, value: Value, input: &Input) -> bool {
-        match input.origin {
-            Origin::Capture(index) => value == self.body.parameters()[index],
-            Origin::Global(global) => value == global,
-            Origin::Field { parent, offset, .. } if value.is_load() => {
-                let (mut address, mut past) = (value.operand(0), 0);
-                while let Some((_, bytes)) =
-                    address.is_offset().then(|| address.offset_terms(module)).flatten()
-                {
-                    (address, past) = (address.operand(0), past + bytes);
-                }
-                past == offset && self.is_input(module, address, &self.analysis.inputs.0[parent])
-            }
-            _ => false,
-        }
-    }
-
     /// The bytes between two of a pointer's elements, from one of its subscripts.
-    fn stride(&mut self, module: &Module, pointer: &Input) -> Option<Polynomial> {
-        let is_own = |step: &Value| self.is_input(module, step.operand(0), pointer);
+    fn stride(&mut self, module: &Module, pointer: usize) -> Option<Polynomial> {
+        let is_own = |step: &Value| {
+            self.analysis.inputs.is_in_body(module, self.body, step.operand(0), pointer)
+        };
         let mut steps = self.body.instructions().into_iter();
         let step = steps.find(|at| at.is_offset() && at.operands().len() == 2 && is_own(at))?;
         let (bytes, index) = (Polynomial::from(step.indexed_type().size() as i64), step.operand(1));
@@ -105,7 +89,7 @@ impl Speller<'_> {
         };
         let ends = pieces.iter().map(|piece| &piece.range.high);
         let end = self.analysed(ends.max_by(|a, b| size(a).total_cmp(&size(b)))?)?;
-        let stride = self.stride(module, self.analysis.inputs.of(pointer)?)?;
+        let stride = self.stride(module, Inputs::index_of(pointer)?)?;
         let (leading, divisor) = stride.terms().max_by_key(|(symbols, _)| symbols.len())?;
         let (mut rest, mut length) = (end, Polynomial::default());
         for _ in 0..MOST_TERMS {

@@ -1,9 +1,10 @@
 //! Loads a kernel on a card when it is first launched there, with as little of its module as it can.
 
-use super::{Gpu, alone};
 use super::driver::{self, Status};
+use super::{Gpu, ptx};
 use crate::devices::DeviceId;
 use crate::devices::backend::Backend;
+use crate::devices::cuda::Cuda;
 use crate::devices::geometry::Occupancy;
 use crate::error::Place;
 use crate::events::{self, Activity, Event};
@@ -14,6 +15,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 const JIT_LINE_INFO: c_int = 13;
+const HEAP_LIMIT: c_int = 2;
+const HEAP_BYTES: usize = 512 << 20;
 
 pub struct Function {
     pub handle: usize,
@@ -81,10 +84,11 @@ impl Gpu {
             // SAFETY: the ABI's module has that many images.
             count => unsafe { std::slice::from_raw_parts(module.images, count) },
         };
+        self.make_heap_for(images);
         // SAFETY: the name is a C string.
         let name = unsafe { CStr::from_ptr(kernel.name) }.to_bytes();
         let alone = candidates(images, self.capability).first().and_then(|best| {
-            let text = alone::ptx_of(bytes_of(best), name)?;
+            let text = ptx::alone(bytes_of(best), name)?;
             self.observed(place, || self.load_image(&text, false, place).ok())
         });
         let whole = || self.observed(place, || self.load_best(images, place));
@@ -112,10 +116,21 @@ impl Gpu {
     }
 
     fn observed<T: Default>(&self, place: Place, load: impl FnOnce() -> T) -> T {
-        let (device, mut result) = (DeviceId { kind: DeviceKind::Nvidia, number: self.number }, T::default());
+        let (device, mut result) =
+            (DeviceId { kind: DeviceKind::Nvidia, number: self.number }, T::default());
         let event = || Event { place, device, queue: Queue::SYNC, activity: Activity::Load };
         events::observe(event, || result = load(), || ());
         result
+    }
+
+    /// The driver's own heap is too small for every thread to have a temporary in it. It refuses a
+    /// new size once a kernel has used the heap, which then stays as it is.
+    fn make_heap_for(&self, images: &[Image]) {
+        let first = images.iter().find(|image| image.is_cubin == 0);
+        let uses_heap = first.is_some_and(|image| ptx::uses_heap(bytes_of(image)));
+        if uses_heap && self.limit(HEAP_LIMIT, None).is_ok_and(|bytes| bytes < HEAP_BYTES) {
+            _ = self.limit(HEAP_LIMIT, Some(HEAP_BYTES));
+        }
     }
 
     pub(super) fn load_best(&self, images: &[Image], place: Place) -> usize {

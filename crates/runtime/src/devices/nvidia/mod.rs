@@ -5,10 +5,10 @@
 
 mod clock;
 pub mod cuda;
-mod alone;
 mod driver;
 mod kernels;
 mod product;
+mod ptx;
 mod staging;
 mod streams;
 
