@@ -1,11 +1,15 @@
 // A thread for each system. The forward sweep stays in shared memory, which leaves room for few
-// threads, so each loads its next batch of rows while it eliminates this one.
+// threads, so each asks the L2 cache for a later batch of rows while it eliminates this one.
 #include "limit.cuh"
 #include "tridiagonal.h"
 
 struct Row { double a, b, c, d; };
 
-template <int BATCH> __global__ void solve(Systems s) {
+constexpr int AHEAD = 16;
+
+__device__ void prefetch(const double *p) { asm volatile("prefetch.global.L2 [%0];" ::"l"(p)); }
+
+template <int BATCH> __global__ __launch_bounds__(32, 1) void solve(Systems s) {
   extern __shared__ double2 sweep[];  // [level][thread]: the upper diagonal and the right side
   int column = blockIdx.x * blockDim.x + threadIdx.x;
   if (column >= s.columns) return;
@@ -14,14 +18,18 @@ template <int BATCH> __global__ void solve(Systems s) {
     if (k >= s.levels) return Row{0, 1, 0, 0};
     return Row{__ldcs(s.a + p), __ldcs(s.b + p), __ldcs(s.c + p), __ldcs(s.d + p)};
   };
-  Row ahead[BATCH];
-#pragma unroll
-  for (int r = 0; r < BATCH; r++) ahead[r] = load(r);
   double upper = 0, right = 0;
   for (int k = 0; k < s.levels; k += BATCH) {
     Row rows[BATCH];
 #pragma unroll
-    for (int r = 0; r < BATCH; r++) rows[r] = ahead[r], ahead[r] = load(k + BATCH + r);
+    for (int r = 0; r < BATCH; r++) rows[r] = load(k + r);
+    if (k + AHEAD + BATCH <= s.levels) {
+#pragma unroll
+      for (int r = 0; r < BATCH; r++) {
+        int p = (k + AHEAD + r) * s.columns + column;
+        prefetch(s.a + p), prefetch(s.b + p), prefetch(s.c + p), prefetch(s.d + p);
+      }
+    }
 #pragma unroll
     for (int r = 0; r < BATCH; r++) {
       double pivot = 1 / (rows[r].b - rows[r].a * upper);
@@ -43,8 +51,8 @@ int main(int argc, char **argv) {
   int all = s.columns * s.levels, threads = 32, shared = s.levels * threads * sizeof(double2);
   device.a = to_device(s.a, all), device.b = to_device(s.b, all), device.c = to_device(s.c, all);
   device.d = to_device(s.d, all), device.x = on_device<double>(all);
-  auto kernel = [](int batch) { return batch == 4 ? solve<4> : batch == 8 ? solve<8> : solve<12>; };
-  auto batches = {4, 8, 12};
+  auto kernel = [](int batch) { return batch == 4 ? solve<4> : batch == 8 ? solve<8> : solve<16>; };
+  auto batches = {4, 8, 16};
   for (int batch : batches)
     ok(cudaFuncSetAttribute(kernel(batch), cudaFuncAttributeMaxDynamicSharedMemorySize, shared));
   auto launch = [&](int batch) {

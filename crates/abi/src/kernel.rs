@@ -77,6 +77,8 @@ pub mod kernel_flags {
     pub const UNEVEN: u32 = 1 << 4;
     /// The block must be exactly `block`.
     pub const FIXED_BLOCK: u32 = 1 << 5;
+    /// Blocks share rows, and gain from being many though each leaves a partial result.
+    pub const SLICED: u32 = 1 << 6;
 }
 
 #[repr(C)]
@@ -145,4 +147,6 @@ pub struct Launch {
     pub private_bytes: [u64; 3],
     /// Private memory for each gang on the CPU.
     pub cpu_private_bytes: u64,
+    /// Shared memory for each block of a card, beside that of the kernel's own variables.
+    pub shared_bytes: u64,
 }

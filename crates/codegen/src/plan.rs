@@ -159,6 +159,7 @@ impl<'a> Planner<'a> {
                     (Layout::Flat, gpu::flat::axes(band).map(along))
                 }
             };
+            let sliced = plan.and_then(|(schedule, mapping)| schedule.sliced(analysis, mapping));
             let block = gpu::block_of(plan).unwrap_or_default();
             let merges = |schedule: &Schedule| {
                 !schedule.tallies.is_empty() || !schedule.band.parallel.arrays.is_empty()
@@ -182,6 +183,7 @@ impl<'a> Planner<'a> {
                     schedule.as_ref().is_some_and(|it| !merges(it) && is_uneven(analysis, it)),
                 ),
                 (kernel_flags::FIXED_BLOCK, block[0] != 0),
+                (kernel_flags::SLICED, sliced.is_some()),
                 (profile::DESCRIBED, true),
                 (profile::DIRECT, facts::is_direct(analysis)),
             ];
@@ -197,11 +199,9 @@ impl<'a> Planner<'a> {
                 per_thread,
                 block,
                 shared_bytes: either.map_or(0, |kernel| kernel.shared_bytes),
-                partial_bytes: plan.map_or(0, |(schedule, mapping)| {
-                    match schedule.sliced(analysis, mapping) {
-                        Some([_, rows]) => rows as usize * state_bytes(&schedule.inner[0]),
-                        None => state_bytes(&schedule.band),
-                    }
+                partial_bytes: schedule.as_ref().map_or(0, |schedule| match sliced {
+                    Some([_, rows]) => rows as usize * state_bytes(&schedule.inner[0]),
+                    None => state_bytes(&schedule.band),
                 }),
             };
             let record = record.define(module, self.record);

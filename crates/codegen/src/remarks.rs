@@ -63,6 +63,7 @@ fn describe_schedule(
         | Mapping::Wide(_)
         | Mapping::Windows(_)
         | Mapping::Panels(_)
+        | Mapping::OnChip(_)
         | Mapping::Structs(_) => describe(&schedule.band, &|rank, position| {
             let levels = ["gang, vector", "gang, worker", "gang"][rank.min(2)];
             match usual.jam().factor(position) {
@@ -80,9 +81,7 @@ fn describe_schedule(
                 .for_each(|band| describe(band, &|_, _| format!("vector({width})")));
         }
     }
-    if matches!(usual, Mapping::Flat(_))
-        && schedule.mappings.iter().any(|(_, it)| matches!(it, Mapping::Teams { .. }))
-    {
+    if matches!(usual, Mapping::Flat(_)) && schedule.mappings.iter().any(|(_, it)| it.has_teams()) {
         for band in &schedule.inner {
             let text =
                 "split among threads if the loops around it are short, else in order".to_owned();
@@ -126,6 +125,11 @@ fn describe_schedule(
                 format!("rows of {} moved through shared memory", analysis.name_of(*it))
             }));
         }
+        Mapping::OnChip(own) => first.extend(
+            own.arrays
+                .keys()
+                .map(|it| format!("{} kept in shared memory if it fits", analysis.name_of(*it))),
+        ),
         Mapping::Panels(panels) => {
             let bases: IndexSet<_> = panels.all.iter().map(|it| it.base).collect();
             first.extend(

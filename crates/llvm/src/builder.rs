@@ -219,6 +219,18 @@ impl<'m> Builder<'m> {
         let (list, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
         Value(ffi!(LLVMBuildCall2(self.raw, ty.0, function.0.0, list, count, UNNAMED)))
     }
+    /// Inline assembly that has effects and no result.
+    pub fn assembly(&self, text: &str, constraints: &str, arguments: &[Value]) -> Value {
+        let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
+        let (ty, dialect) = (
+            Type::function(Type::void(), &types).0,
+            llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
+        );
+        let [text, rules] = [text, constraints].map(|it| (it.as_ptr().cast(), it.len()));
+        let code = ffi!(LLVMGetInlineAsm(ty, text.0, text.1, rules.0, rules.1, 1, 0, dialect, 0));
+        let (list, count) = (arguments.as_ptr().cast_mut().cast(), arguments.len() as u32);
+        Value(ffi!(LLVMBuildCall2(self.raw, ty, code, list, count, UNNAMED)))
+    }
     /// Calls an intrinsic, such as `llvm.sqrt`, in its form for `overloads`.
     pub fn intrinsic(&self, name: &str, overloads: &[Type], arguments: &[Value]) -> Value {
         let id = ffi!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));

@@ -11,33 +11,31 @@ use std::cell::Cell;
 use std::collections::HashMap;
 
 impl Host<'_> {
-    /// The device addresses that a loop may touch through `base`: its footprint if that is known,
-    /// or else the whole mapping.
-    fn extent(&self, copier: &Copier, root: usize, base: Value) -> [Value; 2] {
-        let (b, analysis) = (copier.b, copier.analysis);
-        let mapping = self
-            .known
-            .get(&base)
-            .and_then(|known| known.mapping)
-            .unwrap_or([Value::i64(0), Value::i64(i64::MAX)]);
-        let is_exact = Cell::new(Value::bool(true));
+    /// The bytes past `base` that a loop may touch.
+    pub(super) fn hull(&self, copier: &Copier, root: usize, base: Value) -> Option<Hull> {
+        let (b, analysis, is_exact) = (copier.b, copier.analysis, Cell::new(Value::bool(true)));
         let find = |meaning| {
             if let Meaning::Value { value, .. } = meaning {
                 is_exact.set(b.and(is_exact.get(), self.are_exact(copier, [value])));
             }
             self.find(copier, meaning)
         };
-        let evaluator = Evaluator { b, analysis, find: &find };
-        let footprint = || {
-            let hull = evaluator.hull(&analysis.ranges_in(root, base)?)?;
-            let (start, is_valid) =
-                (b.to_word(copier.find(base)?), b.and(hull.is_valid, is_exact.get()));
-            Some(
-                [(hull.low, 0), (hull.high, 1)]
-                    .map(|(offset, end)| b.select(is_valid, b.add(start, offset), mapping[end])),
-            )
+        let hull = Evaluator { b, analysis, find: &find }.hull(&analysis.ranges_in(root, base)?)?;
+        Some(Hull { is_valid: b.and(hull.is_valid, is_exact.get()), ..hull })
+    }
+
+    /// The device addresses that a loop may touch through `base`: its footprint if that is known,
+    /// or else the whole mapping.
+    fn extent(&self, copier: &Copier, root: usize, base: Value) -> [Value; 2] {
+        let b = copier.b;
+        let mapping = self.known.get(&base).and_then(|known| known.mapping);
+        let mapping = mapping.unwrap_or([Value::i64(0), Value::i64(i64::MAX)]);
+        let footprint = |(hull, base): (Hull, Value)| {
+            let address = |offset| b.add(b.to_word(base), offset);
+            [(hull.low, 0), (hull.high, 1)]
+                .map(|(offset, end)| b.select(hull.is_valid, address(offset), mapping[end]))
         };
-        footprint().unwrap_or(mapping)
+        self.hull(copier, root, base).zip(copier.find(base)).map_or(mapping, footprint)
     }
 
     /// Whether kernels get the same values as the host has.

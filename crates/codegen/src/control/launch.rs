@@ -5,7 +5,7 @@ use super::evaluate::Evaluator;
 use crate::emit::kernel::{encode, output_offsets};
 use crate::emit::{Copier, private};
 use crate::plan::Variant;
-use crate::schedule::{Band, Mapping, Schedule};
+use crate::schedule::{Band, Mapping, Schedule, WARP};
 use crate::segment::{Segment, is_shared_field, shared_fields};
 use crate::{cpu, gpu};
 use gangway_abi::profile::Estimate;
@@ -20,6 +20,8 @@ const GUESSED_TRIP: i64 = 64;
 const SLOW_INSTRUCTION: i64 = 20;
 /// The iterations of an inner loop that make it worth a thread's while to take a slice of it.
 const LEAST_SLICE: i64 = 32;
+/// Enough for a large card to stay full until nearly all are done.
+const SLICED_BLOCKS: i64 = 2112;
 
 impl Host<'_> {
     /// About how many iterations a loop of the segment has; at most, if that varies.
@@ -102,6 +104,7 @@ impl Host<'_> {
         kernel: Value,
     ) {
         let (b, analysis, zero) = (copier.b, copier.analysis, Value::i64(0));
+        let one = Value::i64(1);
         let extent = |band: &Band, positions: &[usize]| {
             let total = self
                 .total(copier, segment, band, positions)
@@ -117,18 +120,21 @@ impl Host<'_> {
                     b.add(extent(band, &band.order), Value::i64(lanes - 1)),
                     Value::i64(lanes),
                 );
-                let slices = schedule.sliced(analysis, mapping).map(|[threads, _]| {
-                    let inner = &schedule.inner[0];
-                    b.udiv(
-                        extent(inner, &inner.order),
-                        Value::i64(LEAST_SLICE * i64::from(threads)),
+                let slices = schedule.sliced(analysis, mapping).map_or(one, |[threads, _]| {
+                    let (inner, least) = (&schedule.inner[0], LEAST_SLICE * i64::from(threads));
+                    let most = b.udiv(extent(inner, &inner.order), Value::i64(least));
+                    b.max(
+                        b.min(
+                            most,
+                            b.udiv(
+                                Value::i64(crate::knob("W", SLICED_BLOCKS as u32) as i64),
+                                b.max(rows, one),
+                            ),
+                        ),
+                        one,
                     )
                 });
-                [
-                    b.mul(rows, b.max(slices.unwrap_or(zero), Value::i64(1))),
-                    Value::i64(1),
-                    Value::i64(1),
-                ]
+                [b.mul(rows, slices), one, one]
             }
             Some((Schedule { band, .. }, mapping)) => {
                 let [x, y, z] = gpu::flat::axes(band).map(|loops| extent(band, loops));
@@ -152,6 +158,13 @@ impl Host<'_> {
                 .zip(segment.root)
                 .map_or(zero, |(_, root)| b.max(self.work(copier, segment, root), Value::i64(1)))],
         );
+        let shared = match plan {
+            Some((schedule, Mapping::OnChip(own))) => {
+                self.on_chip_bytes(copier, &schedule.band, own)
+            }
+            _ => zero,
+        };
+        set(offset_of!(Launch, shared_bytes), &[b.mul(shared, Value::i64(WARP.into()))]);
         set(offset_of!(Launch, num_gangs), &hints[1..4]);
         set(
             offset_of!(Launch, private_bytes),

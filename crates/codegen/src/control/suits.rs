@@ -3,9 +3,10 @@
 use super::Host;
 use super::evaluate::Evaluator;
 use crate::emit::Copier;
+use crate::schedule::own_arrays::{ON_CHIP_BYTES, OwnArrays};
 use crate::schedule::{Band, Mapping, Schedule, Suits, TALLY_BYTES, Tally, Wide};
 use crate::segment::Segment;
-use gangway_llvm::Value;
+use gangway_llvm::{Type, Value};
 use gangway_middle::analysis::{Access, Symbol};
 
 /// For each of a CPU's gangs.
@@ -37,6 +38,24 @@ impl Host<'_> {
             let is_exact = self.are_exact(copier, analysis.symbols.values_in(offset));
             Some(b.and(b.and(all, is_exact), b.equal(excess, Value::i64(0))))
         })
+    }
+
+    /// What each thread needs for its own arrays: for each, as much as the longest uses.
+    pub(super) fn on_chip_bytes(&self, copier: &Copier, band: &Band, own: &OwnArrays) -> Value {
+        let (b, huge) = (copier.b, Value::i64(i32::MAX.into()));
+        let used = |array: &Value| {
+            let each = Value::i64(array.allocated_type().size() as i64);
+            let count = copier.find(array.operand(0)).map(|it| b.resize(it, Type::i64(), false));
+            let is_exact = self.are_exact(copier, [array.operand(0)]);
+            let whole =
+                count.map_or(huge, |it| b.select(is_exact, b.mul(b.min(it, huge), each), huge));
+            let is_exact = |access: &Access| access.base != *array || access.is_exact;
+            let hull = self.hull(copier, band.loops[0], *array);
+            let hull = hull.filter(|_| copier.analysis.accesses_in(band.loops[0]).all(is_exact));
+            hull.map_or(whole, |hull| b.select(hull.is_valid, b.min(hull.high, whole), whole))
+        };
+        let longest = own.arrays.keys().map(used).fold(Value::i64(0), |most, it| b.max(most, it));
+        b.mul(longest, Value::i64(own.arrays.len() as i64))
     }
 
     /// The bytes from a tally's base to the end of its array; very many if that is not known.
@@ -87,7 +106,13 @@ impl Host<'_> {
             })
         };
         let estimate = || self.mean_length(copier, schedule.inner.first()?, rows?);
-        let is_aligned = match mapping {
+        let fits = match mapping {
+            Some(Mapping::OnChip(own)) => {
+                let bytes = self.on_chip_bytes(copier, band, own);
+                let [least, most] =
+                    [ON_CHIP_BYTES.start(), ON_CHIP_BYTES.end()].map(|it| Value::i64(*it));
+                Some(b.and(b.at_most(least, bytes), b.at_most(bytes, most)))
+            }
             Some(Mapping::Wide(wide)) => {
                 Some(self.is_aligned(copier, wide).unwrap_or(Value::bool(false)))
             }
@@ -109,7 +134,7 @@ impl Host<'_> {
             at_least(breadth(), suits.least_breadth),
             at_least(inner, suits.least_inner),
             at_most(inner.or_else(estimate), suits.most_inner),
-            is_aligned,
+            fits,
             at_least(tallied, suits.least_tallied),
             at_most(tallied, suits.most_tallied),
         ];

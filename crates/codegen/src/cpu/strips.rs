@@ -5,7 +5,7 @@ use crate::emit::private::{self, Private};
 use crate::emit::tile::{Point, Tiler};
 use crate::emit::{Copier, Pass, Rules, Unchanged};
 use crate::schedule::strips::{self, Step, Strips};
-use gangway_llvm::{Block, Builder, Type, Value};
+use gangway_llvm::{Block, Type, Value};
 use gangway_middle::analysis::Node;
 use std::collections::{HashMap, HashSet};
 
@@ -22,7 +22,7 @@ pub struct Room<'a> {
 
 /// The bytes that a gang needs, if each iteration's arrays have `each`.
 pub fn gangs_bytes(copier: &Copier, strips: &Strips, each: Value) -> Value {
-    if strips.interleaved.is_empty() { each } else { copier.b.max(each, Value::i64(MOST_BYTES)) }
+    if strips.own.arrays.is_empty() { each } else { copier.b.max(each, Value::i64(MOST_BYTES)) }
 }
 
 impl<'a> Room<'a> {
@@ -108,16 +108,10 @@ impl Turn<'_> {
 impl Rules for Turn<'_> {
     fn instruction(&self, copier: &Copier, instruction: Value) -> bool {
         let Room { strips, width, arrays, .. } = *self.room;
-        if !strips.interleaved.contains(&instruction) {
-            return false;
-        }
-        let (new, position) = (copier.plain(instruction), usize::from(instruction.is_store()));
-        let ty = if new.is_store() { new.operand(0).ty() } else { new.ty() };
-        let b = Builder::before(copier.b.module, new);
-        let offset = b.sub(b.to_word(new.operand(position)), b.to_word(arrays));
-        let first = b.offset(arrays, b.mul(offset, width));
-        new.set_operand(position, b.element(Type::bytes(ty.size()), first, self.column));
-        new.aligned(ty.alignment());
+        let Some(array) = strips.own.accesses.get(&instruction) else { return false };
+        let element = Type::bytes(strips.own.arrays[array] as u64);
+        let first = copier.b.element(element, arrays, self.column);
+        private::interleave(copier, instruction, arrays, width, first);
         true
     }
 }

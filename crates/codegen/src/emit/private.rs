@@ -139,6 +139,16 @@ pub fn on_stack(b: &Builder, bytes: u64) -> Value {
     b.local(Type::bytes(bytes)).aligned(if bytes >= 32 { 32 } else { 16 })
 }
 
+/// Copies an access to an array that has been placed as for one iteration, from `origin` on. In truth
+/// its elements lie `width` times as far apart, from `first` on.
+pub fn interleave(copier: &Copier, access: Value, origin: Value, width: Value, first: Value) {
+    let (new, position) = (copier.plain(access), usize::from(access.is_store()));
+    let b = Builder::before(copier.b.module, new);
+    let offset = b.sub(b.to_word(new.operand(position)), b.to_word(origin));
+    new.set_operand(position, b.offset(first, b.mul(offset, width)));
+    new.aligned(if new.is_store() { new.operand(0) } else { new }.ty().alignment());
+}
+
 fn for_each_part(
     copier: &Copier,
     hint: Value,

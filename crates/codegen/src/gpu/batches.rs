@@ -1,6 +1,7 @@
 //! Runs a sequential loop in batches, each of which starts with all its loads.
 
-use crate::emit::tile::{NO_UNROLLING, Tiler};
+use super::prefetch;
+use crate::emit::tile::{NO_UNROLLING, Point, Tiler};
 use crate::emit::{self, Copier, Pass, Preloaded, Rules};
 use crate::schedule::Batch;
 use gangway_llvm::Value;
@@ -8,7 +9,18 @@ use gangway_llvm::Value;
 /// Adds to `rules`.
 pub struct InBatches<'a> {
     pub batches: &'a [Batch],
+    /// Whether a batch of every thread's loads is too little to keep the memory busy.
+    pub has_few_threads: Value,
     pub rules: &'a dyn Rules,
+}
+
+fn load_at(tiler: &Tiler, point: &Point, load: Value) -> Value {
+    let (copier, address) = (tiler.copier, load.operand(0));
+    if address.is_instruction() {
+        copier.set(address, tiler.computed_at(point, address));
+    }
+    copier.instruction(load, tiler.rules);
+    copier.get(load)
 }
 
 /// Runs iterations `size` at a time. `all` is the values that are handed on, then the loop's state.
@@ -17,6 +29,7 @@ fn run(
     batch: &Batch,
     [start, end]: [Value; 2],
     size: i64,
+    prefetches: Value,
     all: &[Value],
 ) -> Vec<Value> {
     let (copier, b) = (tiler.copier, tiler.copier.b);
@@ -25,10 +38,20 @@ fn run(
     b.count_with(NO_UNROLLING, [start, end, Value::i64(size)], all, |number, all| {
         let load_all = |step| {
             let point = tiler.numbered(b.add_signed(number, Value::i64(step)));
-            let values = batch.loads.iter().map(|load| tiler.computed_at(&point, *load));
-            (values.collect::<Vec<_>>(), point)
+            (
+                batch.loads.iter().map(|load| load_at(tiler, &point, *load)).collect::<Vec<_>>(),
+                point,
+            )
         };
         let steps: Vec<_> = (0..size).map(load_all).collect();
+        let later = b.add(number, Value::i64(2 * size));
+        b.when(b.and(prefetches, b.less(later, end)), || {
+            for step in 0..size {
+                let point = tiler.numbered(b.add(later, Value::i64(step)));
+                let addresses = batch.from_memory.iter().map(|load| load.operand(0));
+                addresses.for_each(|address| prefetch::ask(b, tiler.computed_at(&point, address)));
+            }
+        });
         steps.iter().fold(all, |all, (values, point)| {
             let (stored, state) = all.split_at(stores.len());
             let values = [values, stored].concat();
@@ -56,10 +79,11 @@ impl Rules for InBatches<'_> {
                     b.select(b.is_nonzero(emit::evaluate_fixed(copier, stride)), whole, zero)
                 });
             let stored =
-                batch.handed_on.iter().map(|(load, _)| tiler.computed_at(&tiler.origin(), *load));
+                batch.handed_on.iter().map(|(load, _)| load_at(&tiler, &tiler.origin(), *load));
             let all: Vec<_> = stored.chain(first.iter().copied()).collect();
-            let all = run(&tiler, batch, [zero, whole], size, &all);
-            run(&tiler, batch, [whole, trip], 1, &all).split_off(batch.handed_on.len())
+            let all = run(&tiler, batch, [zero, whole], size, self.has_few_threads, &all);
+            run(&tiler, batch, [whole, trip], 1, Value::bool(false), &all)
+                .split_off(batch.handed_on.len())
         };
         tiler.leave(pass, &b.choose(b.is_nonzero(trip), run_all, || first.clone()));
         true

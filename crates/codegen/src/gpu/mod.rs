@@ -7,7 +7,9 @@ pub mod legality;
 mod libm;
 mod narrow;
 pub mod nvptx;
+mod on_chip;
 mod panels;
+mod prefetch;
 mod primitives;
 mod reduce;
 mod slices;
@@ -26,7 +28,8 @@ use crate::emit::tile::Tiler;
 use crate::emit::{self, Copier, Kernel, Tallies};
 use crate::schedule::panels::PANEL_THREADS;
 use crate::schedule::{
-    COLUMN_THREADS, Mapping, STRUCTS_BLOCK, Schedule, TILE, TILE_ROWS, WARP, WINDOWS_BLOCK,
+    BUSY_THREADS, COLUMN_THREADS, Mapping, STRUCTS_BLOCK, Schedule, TILE, TILE_ROWS, WARP,
+    WINDOWS_BLOCK,
 };
 use crate::segment::Segment;
 use gangway_llvm::{Builder, Function, Module, Type, Value};
@@ -60,6 +63,7 @@ pub fn block_of(plan: Option<(&Schedule, &Mapping)>) -> Option<[u32; 2]> {
         Some(Mapping::Columns) => Some([WARP, COLUMN_THREADS]),
         Some(Mapping::Panels(_)) => Some([PANEL_THREADS; 2]),
         Some(Mapping::Structs(_)) => Some([STRUCTS_BLOCK, 1]),
+        Some(Mapping::OnChip(_)) => Some([WARP, 1]),
         Some(Mapping::Windows(_)) => Some([WINDOWS_BLOCK, 1]),
         Some(Mapping::Wide(wide)) => Some(wide.block),
         Some(Mapping::Flat(_)) => None,
@@ -79,6 +83,9 @@ pub fn privates(
     };
     let mut all =
         private::privates(analysis, segment, plan.map(|(schedule, _)| schedule), rows.is_some());
+    if let Some((_, Mapping::OnChip(own))) = plan {
+        all.retain(|private| !own.arrays.contains_key(&private.value));
+    }
     let tallies = segment.tallies().len();
     let mut shared = plan.map_or(0, |(_, mapping)| tallies as u64 * mapping.tally_bytes(tallies));
     for private in all.iter_mut().filter(|private| private.is_teams) {
@@ -211,11 +218,20 @@ fn parallel(gpu: &Gpu, kernel: &Kernel, copier: &Copier, schedule: &Schedule, ma
         has_neighbours: false,
     };
     let rules = FromProduct { schedule, sums: kernel.private_memory(), rules: &merging };
-    let rules = batches::InBatches { batches: &schedule.batches, rules: &rules };
+    let rules: &dyn emit::Rules = match mapping {
+        Mapping::OnChip(own) => &on_chip::OnChip::new(gpu, copier, own, &rules),
+        _ => &rules,
+    };
+    let threads = b.mul(gpu.thread_in_block()[1], gpu.block_in_grid()[1]);
+    let is_on_chip = Value::bool(matches!(mapping, Mapping::OnChip(_)));
+    let has_few_threads = b.or(is_on_chip, b.at_most(threads, Value::i64(BUSY_THREADS)));
+    let rules = batches::InBatches { batches: &schedule.batches, has_few_threads, rules };
     let (tiler, none) = (Tiler { copier, band, rules: &rules }, accumulators.identity());
     let unmerged = Tiler { rules: &tallies, ..tiler };
     let state = match mapping {
-        Mapping::Flat(_) | Mapping::Tallying(_) => flat::run(gpu, &tiler, mapping, &none),
+        Mapping::Flat(_) | Mapping::Tallying(_) | Mapping::OnChip(_) => {
+            flat::run(gpu, &tiler, mapping, &none)
+        }
         Mapping::Transposing(staged) => flat::run_transposing(gpu, &tiler, staged, &none),
         Mapping::Wide(wide) => {
             let rules = sums::Merging { has_neighbours: true, ..merging };

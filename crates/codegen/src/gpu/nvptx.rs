@@ -198,6 +198,7 @@ fn compile(
             .filter(|it| !it.is_declaration())
             .for_each(|it| approximate::divisions(&module, it));
     }
+    super::prefetch::lower(&module);
     crate::pipeline::checkpoint("device", &module);
     let is_unshared =
         |global: &Value| global.is_read_only() || global.ty() == Type::pointer_in(SHARED_SPACE);

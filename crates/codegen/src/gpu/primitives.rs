@@ -1,7 +1,7 @@
 //! The few operations that GPU kernels are written in, for NVPTX and for the emulator.
 
 use gangway_abi::{ThreadIds, entry};
-use gangway_llvm::{Builder, Opcode, Type, Value};
+use gangway_llvm::{Builder, Linkage, Opcode, Type, Value};
 use std::cell::Cell;
 use std::mem::offset_of;
 
@@ -88,6 +88,17 @@ impl<'a> Gpu<'a> {
         } else {
             self.b.cast(Opcode::LLVMAddrSpaceCast, memory, Type::pointer())
         }
+    }
+
+    /// The memory whose size each launch gives, which is at most `most`.
+    pub fn shared_for_launch(&self, most: u64) -> Value {
+        if self.ids.is_some() {
+            return self.shared(most);
+        }
+        let memory = self.b.module.add_global("gangway_sized", Type::bytes(0), SHARED_SPACE);
+        memory.set_linkage(Linkage::External);
+        memory.set_name(&memory.name().replace('.', "_"));
+        self.b.cast(Opcode::LLVMAddrSpaceCast, memory.aligned(16), Type::pointer())
     }
 
     /// As [`Self::shared`], but LLVM cannot merge its accesses with those of other memory.

@@ -83,6 +83,11 @@ impl Share<'_> {
         all.split_off(starts.len())
     }
 
+    fn loaded_bytes(&self) -> u64 {
+        let all = self.tiler.copier.analysis.accesses_in(self.tiler.band.loops[0]);
+        all.filter(|access| access.instruction.is_load()).map(|it| it.instruction.ty().size()).sum()
+    }
+
     /// The loads that the lanes around share. Few threads then fit a multiprocessor, too few to
     /// hide them, so each is made a batch ahead.
     fn shared_loads(&self, batch: i64) -> Vec<&Access> {
@@ -170,7 +175,13 @@ impl Share<'_> {
         }
         let batch = match copier.analysis.tree.instructions(band.loops[0]).len() * copier.lanes() {
             _ if band.has_loops(copier.analysis) => 1,
-            0..24 if !writes => 8,
+            0..24
+                if !writes
+                    && self.loaded_bytes() * copier.lanes() as u64
+                        <= crate::knob("B", 8) as u64 =>
+            {
+                8
+            }
             0..300 => 4,
             300..600 => 2,
             _ => 1,

@@ -1,10 +1,11 @@
 //! Kernels in which a thread runs neighbouring iterations, and reaches memory in aligned chunks.
 
 use super::flat::{all_below, point_at, sweep, used_axes};
+use super::prefetch;
 use super::primitives::{Gpu, Id};
 use crate::emit::tile::{NO_UNROLLING, Point, Tiler};
 use crate::emit::{Copier, Rules};
-use crate::schedule::{Chunk, Stream, WARP, Wide};
+use crate::schedule::{Chunk, Readers, Stream, WARP, Wide};
 use gangway_llvm::{Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -46,19 +47,33 @@ impl Step<'_> {
         *self.loaded.borrow_mut().entry((chunk.clone(), only_for)).or_insert_with(load)
     }
 
+    /// Whether an earlier step, or a neighbour's, has brought a chunk to the cache.
+    fn is_cached(&self, chunk: &Chunk) -> bool {
+        let is_stencil = self.wide.kept.iter().any(|(other, _)| other.base == chunk.base);
+        is_stencil && self.wide.kept.iter().all(|(_, leading)| leading != chunk)
+    }
+
     /// Starts all the loads that nothing can change. Those that no cache holds go first.
     fn load_all(&self) {
-        let Wide { streams, readers, kept, .. } = self.wide;
+        let Wide { streams, readers, .. } = self.wide;
         let is_constant = |chunk: &&Chunk| {
             streams.values().any(|it| it.is_constant && it.first.base == chunk.base)
         };
-        let is_cached = |chunk: &&Chunk| {
-            let is_stencil = kept.iter().any(|(other, _)| other.base == chunk.base);
-            is_stencil && kept.iter().all(|(_, leading)| leading != *chunk)
-        };
         let mut chunks: Vec<_> = readers.keys().filter(is_constant).collect();
-        chunks.sort_by_key(is_cached);
+        chunks.sort_by_key(|chunk| self.is_cached(chunk));
         chunks.into_iter().for_each(|chunk| _ = self.load(chunk, None));
+    }
+
+    /// A thread has too few loads from beyond the caches to keep the memory busy.
+    fn prefetch(&self) {
+        let is_new = |(chunk, readers): &(&Chunk, &Readers)| {
+            !self.is_cached(chunk)
+                && self.wide.kept.iter().all(|(kept, _)| kept != *chunk)
+                && readers.columns.count_ones() == self.wide.width
+        };
+        for (chunk, _) in self.wide.readers.iter().filter(is_new) {
+            prefetch::ask(self.tiler.copier.b, self.address(chunk));
+        }
     }
 
     /// Stores the chunk that ends with the current lane's element.
@@ -134,6 +149,8 @@ fn run_thread(
     let numbers = [point.numbers[swept], end, Value::i64(wide.rows().into())];
     let mut all = b.count_with(NO_UNROLLING, numbers, &all.collect::<Vec<_>>(), |number, all| {
         let step = step_at(tiler.moved(point, &[swept], number));
+        let next = b.add(number, numbers[2]);
+        step_at(tiler.moved(point, &[swept], next)).prefetch();
         let (kept, state) = all.split_at(wide.kept.len());
         let names = wide.kept.iter().map(|(chunk, _)| (chunk.clone(), None));
         step.loaded.borrow_mut().extend(names.zip(kept.iter().copied()));

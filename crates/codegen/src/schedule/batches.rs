@@ -15,6 +15,8 @@ const MOST_INSTRUCTIONS: usize = 800;
 pub struct Batch {
     pub band: Band,
     pub loads: Vec<Value>,
+    /// Those of them that do not read the thread's own arrays.
+    pub from_memory: Vec<Value>,
     pub size: u64,
     /// Strides of arrays that the loop also writes. If one is zero, iterations run one by one.
     pub strides: Vec<Polynomial>,
@@ -127,7 +129,9 @@ fn of_loop(analysis: &Analysis, outer: &Band, band: Band, unaliased: &[Value]) -
     let copies = MOST_INSTRUCTIONS / analysis.tree.instructions(index).len();
     let most = MOST_BYTES.checked_div(bytes)?.min(copies as u64);
     let size = 1 << most.min(LARGEST).checked_ilog2().filter(|it| *it > 0)?;
-    Some(Batch { band, loads, size, strides, handed_on })
+    let shared = analysis.accesses_in(index).filter(|access| !access.base.is_alloca());
+    let from_memory = shared.map(|it| it.instruction).filter(|it| loads.contains(it)).collect();
+    Some(Batch { band, loads, from_memory, size, strides, handed_on })
 }
 
 /// `unaliased` are the pointers that alone reach their memory.

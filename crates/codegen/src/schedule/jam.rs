@@ -210,7 +210,6 @@ pub fn for_reuse(analysis: &Analysis, band: &Band, alone: u32, pair: [u32; 2]) -
     match body.instructions {
         _ if !body.has_loops => Jam::default(),
         0..60 if is_pair => body.jam(&pair, |_| true),
-        0..16 => body.jam(&[alone.max(4)], |position| body.shares_loads(position)),
         0..150 => body.jam(&[alone], |position| body.shares_loads(position)),
         _ => Jam::default(),
     }

@@ -2,6 +2,7 @@
 
 use super::band::{Band, stride_cost};
 use super::jam::{self, Jam};
+use super::own_arrays::OwnArrays;
 use super::panels::{PANEL_LANES, PANEL_THREADS, Panels};
 use super::{Slide, Structs, TALLY_BYTES, Wide, linear};
 use gangway_llvm::Value;
@@ -22,7 +23,7 @@ pub const WINDOWS_BLOCK: u32 = 64;
 const MOST_REGISTERS: u32 = 512;
 const LARGE_TALLY_BYTES: u64 = 40 << 10;
 /// About the threads that keep a large card busy.
-const BUSY_THREADS: i64 = 32768;
+pub const BUSY_THREADS: i64 = 32768;
 
 /// How a band lies on a GPU's threads.
 #[derive(Debug, Clone)]
@@ -44,6 +45,8 @@ pub enum Mapping {
     Structs(Vec<Structs>),
     /// As `Flat`, but in these inner loops each warp moves its rows through shared memory.
     Windows(Rc<[Slide]>),
+    /// As `Flat`, but each thread keeps these arrays in shared memory.
+    OnChip(Rc<OwnArrays>),
     /// Each thread runs a square of iterations, whose inner loop takes its loads from shared memory.
     Panels(Rc<Panels>),
 }
@@ -77,6 +80,11 @@ impl Mapping {
         let least_rows = has_teams.then_some(BUSY_THREADS / 16);
         let suits = Suits { least_length: Some(WARP.into()), least_rows, ..Suits::default() };
         (suits, Self::Windows(slides.into()))
+    }
+
+    /// The host also tests that they fit.
+    pub(super) fn on_chip(own: OwnArrays) -> (Suits, Self) {
+        (Suits { least_length: Some(WARP.into()), ..Suits::default() }, Self::OnChip(Rc::new(own)))
     }
 
     pub(super) fn panels(panels: Panels) -> (Suits, Self) {
@@ -117,22 +125,30 @@ impl Mapping {
             Self::Flat(jam) | Self::Tallying(jam) | Self::Teams { jam, .. } => jam.clone(),
             Self::Wide(wide) => wide.jam.clone(),
             Self::Panels(panels) => panels.jam.clone(),
-            Self::Columns | Self::Transposing(_) | Self::Structs(_) | Self::Windows(_) => {
-                Jam::default()
-            }
+            Self::Columns
+            | Self::Transposing(_)
+            | Self::Structs(_)
+            | Self::Windows(_)
+            | Self::OnChip(_) => Jam::default(),
         }
     }
 
     /// The registers that a thread is to spend freely. Left alone, ptxas saves a few by making loads
     /// wait for each other.
     pub fn registers(&self, analysis: &Analysis, band: &Band) -> Option<u32> {
-        let reduces_stencil =
-            || band.loops.len() > 1 && band.reduces() && jam::size(analysis, band) < 40;
+        let is_small = |most: usize| jam::size(analysis, band) < most;
         match self {
             Self::Wide(wide) if wide.loads_first || wide.is_large_filter => Some(128),
             Self::Panels(_) => Some(128),
-            Self::Teams { width: ..WARP, .. } | Self::Windows(_) => Some(MOST_REGISTERS),
-            Self::Flat(jam) if jam.lanes() > 1 && !jam.has_loops && reduces_stencil() => Some(64),
+            Self::Teams { width: ..WARP, .. } | Self::Windows(_) | Self::OnChip(_) => {
+                Some(MOST_REGISTERS)
+            }
+            Self::Teams { .. } | Self::Columns if self.jam().lanes() <= 2 && is_small(60) => {
+                Some(64)
+            }
+            Self::Flat(jam) if jam.lanes() > 1 && !jam.has_loops => {
+                (band.loops.len() > 1 && band.reduces() && is_small(40)).then_some(64)
+            }
             _ => None,
         }
     }

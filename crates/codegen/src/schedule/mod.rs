@@ -6,6 +6,7 @@ mod batches;
 pub mod jam;
 mod linear;
 mod mapping;
+pub mod own_arrays;
 pub mod panels;
 mod product;
 pub mod strips;
@@ -20,13 +21,13 @@ pub use band::{Band, Finder, following, following_index, weight};
 pub use batches::Batch;
 pub use jam::Jam;
 pub use mapping::{
-    COLUMN_THREADS, Mapping, STRUCTS_BLOCK, Suits, TILE, TILE_ROWS, WARP, WINDOWS_BLOCK,
-    is_straight,
+    BUSY_THREADS, COLUMN_THREADS, Mapping, STRUCTS_BLOCK, Suits, TILE, TILE_ROWS, WARP,
+    WINDOWS_BLOCK, is_straight,
 };
 pub use product::Product;
 pub use structs::Structs;
 pub use sums::{TALLY_BYTES, Tally};
-pub use wide::{Chunk, Stream, Wide};
+pub use wide::{Chunk, Readers, Stream, Wide};
 pub use windows::{Slide, Window};
 
 use band::stride_cost;
@@ -193,9 +194,17 @@ impl Schedule {
                         .filter(|_| tallies.is_empty())
                         .map(Mapping::panels)
                 };
-                let special = tallying
-                    .into_iter()
-                    .chain(wide.or(structs.map(Mapping::structs)).or(windows).or_else(panels));
+                let on_chip = || {
+                    own_arrays::on_chip(analysis, &band, &batches)
+                        .filter(|_| tallies.is_empty())
+                        .map(Mapping::on_chip)
+                };
+                let special = tallying.into_iter().chain(
+                    wide.or(structs.map(Mapping::structs))
+                        .or(windows)
+                        .or_else(panels)
+                        .or_else(on_chip),
+                );
                 (special.chain(usual).collect(), jam::for_cpu(analysis, &band))
             }
         };

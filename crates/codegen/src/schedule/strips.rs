@@ -5,10 +5,11 @@
 
 use super::band::Band;
 use super::batches::is_in_step;
+use super::own_arrays::{self, OwnArrays};
 use gangway_llvm::{Block, Value};
 use gangway_middle::analysis::{Access, Analysis, Flow, Induction, Node, Symbol};
 use gangway_middle::analysis::{closure, has_no_effect};
-use gangway_middle::hint::{self, Hint};
+use gangway_middle::hint::Hint;
 use indexmap::IndexSet;
 
 const MOST_SAVED: usize = 24;
@@ -26,8 +27,7 @@ pub struct Strips {
     pub steps: Vec<Step>,
     /// The values that wait in memory between pieces. Others are computed again where they are used.
     pub saved: IndexSet<Value>,
-    /// The loads and stores of the iterations' own arrays, which are interleaved.
-    pub interleaved: IndexSet<Value>,
+    pub own: OwnArrays,
     /// The most iterations in a strip.
     pub width: i64,
 }
@@ -138,26 +138,6 @@ impl Cutter<'_> {
     }
 }
 
-/// `None` if an iteration's own array is used in any other way.
-fn interleaved(analysis: &Analysis, root: usize) -> Option<IndexSet<Value>> {
-    let is_own = |scope: &Option<usize>| scope.is_some_and(|it| analysis.tree.encloses(root, it));
-    let arrays = analysis.scopes.iter().filter(|(_, scope)| is_own(scope)).map(|(array, _)| *array);
-    let addresses = closure(arrays, |at| at.users().into_iter().filter(|it| it.is_offset()));
-    let mut sizes = Vec::new();
-    let mut accesses = IndexSet::new();
-    for access in analysis.accesses_in(root).filter(|it| addresses.contains(&it.base)) {
-        let (at, bytes) = (access.instruction, access.bytes.as_ref()?.as_constant()?);
-        let escapes = at.is_store() && addresses.contains(&at.operand(0));
-        let is_alike = sizes.iter().all(|(base, size)| *base != access.base || *size == bytes);
-        (at.is_plain_access() && !escapes && is_alike && i64::from(at.alignment()) >= bytes)
-            .then_some(())?;
-        sizes.push((access.base, bytes));
-        accesses.insert(at);
-    }
-    let is_known = |at: Value| at.is_offset() || accesses.contains(&at) || hint::is_scope_start(at);
-    addresses.iter().flat_map(|it| it.users()).all(is_known).then_some(accesses)
-}
-
 pub fn find(analysis: &Analysis, band: &Band) -> Option<Strips> {
     let (tree, root) = (&analysis.tree, band.loops[0]);
     let carries = |index: &usize| !tree.counted(*index).carried(&tree.loops[*index]).is_empty();
@@ -178,8 +158,8 @@ pub fn find(analysis: &Analysis, band: &Band) -> Option<Strips> {
     let mut cutter = Cutter { analysis, band, together: Vec::new(), inputs: IndexSet::new() };
     let steps = cutter.steps(band.innermost());
     analysis.accesses_in(root).any(|access| cutter.gains(access)).then_some(())?;
-    let (saved, interleaved) = (cutter.saved()?, interleaved(analysis, root)?);
+    let (saved, own) = (cutter.saved()?, own_arrays::find(analysis, root)?);
     // A later loop is to find in the cache what an earlier one has left.
     let width = if cutter.together.len() == 1 && saved.len() <= 4 { 1024 } else { 256 };
-    Some(Strips { steps, saved, interleaved, width })
+    Some(Strips { steps, saved, own, width })
 }

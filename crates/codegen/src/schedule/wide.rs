@@ -18,6 +18,8 @@ const MOST_INSTRUCTIONS: usize = 1600;
 /// The chunks that are worth loading at once.
 const MOST_FRESH: usize = 16;
 const MOST_KEPT: usize = 18;
+/// In two dimensions, many short-lived threads do better than a sweep that saves fewer loads.
+const LEAST_KEPT_IN_PLANE: usize = 8;
 const MOST_REGISTERS: usize = 200;
 /// With this many for its values, a thread needs about 128. Lighter ones gain more from being many.
 const ROOMY_REGISTERS: std::ops::RangeInclusive<usize> = 64..=108;
@@ -266,7 +268,8 @@ pub fn find(
         }
         let registers = wide.registers() + fixed_registers;
         wide.loads_first = band.loops.len() == 3 && ROOMY_REGISTERS.contains(&registers);
-        if wide.kept.len() > MOST_KEPT {
+        let least = if band.loops.len() == 2 { LEAST_KEPT_IN_PLANE } else { 0 };
+        if !(least..=MOST_KEPT).contains(&wide.kept.len()) {
             wide.kept.clear();
         }
         // Each sweep starts by loading what its steps then keep.

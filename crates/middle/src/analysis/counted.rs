@@ -8,6 +8,8 @@ use crate::hint::{self, Hint};
 use gangway_directives::unit::Order;
 use gangway_llvm::{Block, Builder, IntPredicate, Module, Opcode, Type, Value};
 
+const SAFE_DIVISOR: &str = "gangway.divisor";
+
 /// A header phi that grows by the same amount in each iteration.
 #[derive(Debug, Clone, Copy)]
 pub struct Induction {
@@ -61,13 +63,29 @@ fn is_invariant(found: &Loop, instruction: Value) -> bool {
         && instruction.operands().iter().all(|operand| !found.defines(*operand))
 }
 
-/// A trip count's divisor is kept above zero.
+/// Whether a division's divisor is kept from the values at which it would trap.
 pub fn is_safe_division(instruction: Value) -> bool {
-    instruction.is(Opcode::LLVMUDiv)
-        && instruction.operand(1).callee_name().starts_with("llvm.umax")
+    let divisor = || instruction.operand(1);
+    (instruction.is(Opcode::LLVMUDiv) && divisor().callee_name().starts_with("llvm.umax"))
+        || (instruction.is(Opcode::LLVMSDiv) && divisor().name().starts_with(SAFE_DIVISOR))
 }
 
-fn hoist_invariants(found: &Loop, blocks: &[Block]) {
+/// Lets a division in a loop's test move on, out of loops that might not have reached it.
+fn make_safe(module: &Module, division: Value) {
+    let (b, ty, divisor) = (Builder::before(module, division), division.ty(), division.operand(1));
+    let (one, divisor) = (ty.constant(1), b.freeze(divisor));
+    if division.is(Opcode::LLVMUDiv) {
+        return division.set_operand(1, b.intrinsic("llvm.umax", &[ty], &[divisor, one]));
+    }
+    let negates = b.equal(divisor, ty.constant(-1));
+    let safe = b.select(b.below(b.add(divisor, one), ty.constant(2)), one, divisor);
+    safe.set_name(SAFE_DIVISOR);
+    let dividend = division.operand(0);
+    division.set_operand(0, b.select(negates, b.sub(ty.zero(), dividend), dividend));
+    division.set_operand(1, safe);
+}
+
+fn hoist_invariants(module: &Module, found: &Loop, blocks: &[Block]) {
     let instructions: Vec<_> = blocks.iter().flat_map(|block| block.instructions()).collect();
     let writes: Vec<_> =
         instructions.iter().copied().filter(|at| at.may_write() && !has_no_effect(*at)).collect();
@@ -97,6 +115,10 @@ fn hoist_invariants(found: &Loop, blocks: &[Block]) {
         };
         if can_move && is_invariant(found, instruction) {
             instruction.move_before(found.preheader.terminator());
+            let divides = instruction.is(Opcode::LLVMSDiv) || instruction.is(Opcode::LLVMUDiv);
+            if divides && !instruction.can_speculate() && !is_safe_division(instruction) {
+                make_safe(module, instruction);
+            }
         }
     }
 }
@@ -299,7 +321,7 @@ pub fn normalise(
     blocks: &[Block],
     is_final: bool,
 ) -> Option<Counted> {
-    hoist_invariants(found, blocks);
+    hoist_invariants(module, found, blocks);
     let inside = |block: &Block| found.blocks.contains(block);
     let latch = found.header.predecessors().into_iter().find(inside)?;
     let body = found.header.successors().into_iter().find(inside)?;

@@ -81,7 +81,8 @@ pub fn choose(kernel: &Kernel, launch: &Launch, card: &Card, occupancy: &Occupan
     if launch.num_gangs > 0 {
         most = most.min(launch.num_gangs as u64);
     }
-    if kernel.flags & kernel_flags::FEW_GANGS != 0 || kernel.partial_bytes > 0 || private > 0 {
+    let reduces = kernel.partial_bytes > 0 && kernel.flags & kernel_flags::SLICED == 0;
+    if kernel.flags & kernel_flags::FEW_GANGS != 0 || reduces || private > 0 {
         most = most.min(resident);
     }
     if let Some(affordable) = (card.private_memory as u64).checked_div(private) {

@@ -86,6 +86,7 @@ pub fn launch(extents: [u64; 3]) -> Launch {
         vector_length: 0,
         private_bytes: [0; 3],
         cpu_private_bytes: 0,
+        shared_bytes: 0,
     }
 }
 

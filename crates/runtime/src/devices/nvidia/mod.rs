@@ -282,12 +282,15 @@ impl Backend for Gpu {
     fn launch(&self, queue: Queue, call: &Call, geometry: Geometry) {
         let (function, stream) = (self.function(call.kernel).handle, self.stream(queue));
         let Geometry { grid: [x, y, z], block: [width, height] } = geometry;
+        let shared = call.launch.shared_bytes as u32;
         let mut parameters: SmallVec<[_; 128]> =
             call.arguments.iter().map(std::ptr::from_ref).collect();
         let (parameters, extra) = (parameters.as_mut_ptr(), std::ptr::null_mut());
         // SAFETY: there is an 8-byte argument for each of the kernel's parameters.
         let status = unsafe {
-            (self.driver.launch)(function, x, y, z, width, height, 1, 0, stream, parameters, extra)
+            (self.driver.launch)(
+                function, x, y, z, width, height, 1, shared, stream, parameters, extra,
+            )
         };
         self.check_needed(status, call.place(), "launch a region");
         self.suspect(queue, call.place());
