@@ -145,7 +145,7 @@ impl Checker {
         quiet::invalidate();
     }
 
-    /// Whether the host's side of a copy is there. `start` is its offset in the block.
+    /// Whether all the host's side of a copy is there. `start` is its offset in the block.
     fn has_host_memory(
         &mut self,
         number: usize,
@@ -172,7 +172,9 @@ impl Checker {
             return true;
         }
         let Some((number, span)) = self.locate_range(subject) else { return false };
-        if !self.has_host_memory(number, span.start, patch, subject) {
+        // An upload that only overruns its array goes ahead, or what follows would be reported too.
+        let is_mapped = self.memory.blocks[number].link_at(span.start).is_some();
+        if !self.has_host_memory(number, span.start, patch, subject) && (is_to_host || is_mapped) {
             return false;
         }
         self.begin(lane);
