@@ -78,6 +78,13 @@ __global__ void aggregated(int *count, int *slots) { //~ info: one by one
   slots[active.shfl(first, 0) + active.thread_rank()]++;
 }
 
+// As NVIDIA's own examples have it: only the leader sets `first`, and the mask has all 32 bits.
+__global__ void led(int *count, int *slots, int lanes) {
+  int first, lane = threadIdx.x % 32;
+  if (lane == 0) first = atomicAdd(count, __popc((1u << lanes) - 1));
+  slots[__shfl_sync(~0u, first, 0) + lane]++;
+}
+
 // The last steps of a reduction as older books write them.
 __global__ void volatile_tail(int *out) { //~ info: one by one ... in step
   __shared__ int part[64];
@@ -124,6 +131,9 @@ int main() {
   Array<int> count(1), slots(2 * 34), sum(1), lock(1), total(1);
   aggregated<<<2, 100>>>(count, slots);
   CHECK_ALL(slots, 1);
+  Array<int> taken(1), places(64);
+  led<<<1, 64>>>(taken, places, 32);
+  CHECK_ALL(places, 1);
   volatile_tail<<<1, 64>>>(sum);
   CHECK_ALL(sum, 63 * 32);
   Array<int> ring(32);

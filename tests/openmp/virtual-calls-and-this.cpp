@@ -45,7 +45,20 @@ static double measure(const Shape *shape) {
   return total;
 }
 
+struct Weights {
+  double scale = 5;
+};
+
+static void private_objects_are_constructed() {
+  Weights one{0}, pair[2] = {{0}, {0}};
+  double got[4];
+#pragma omp target teams distribute parallel for private(one, pair)
+  for (int i = 0; i < 4; i++) got[i] = one.scale * pair[i % 2].scale + i;
+  CHECK(got[3] == 28 && one.scale == 0);
+}
+
 int main(int argc, char **) {
+  private_objects_are_constructed();
   Square square;
   Strip strip;
 #pragma omp target data map(to: square, strip)

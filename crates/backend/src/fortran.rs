@@ -50,7 +50,7 @@ pub fn compile(
 fn restore_folder(file: &mut String, unit: &Unit) {
     let mut known = unit.constructs.iter().map(|construct| &construct.location.file);
     if let Some(whole) =
-        known.find(|whole| Path::new(whole).file_name().is_some_and(|name| name == file.as_str()))
+        known.find(|whole| Path::new(whole).file_name() == Path::new(file).file_name())
     {
         file.clone_from(whole);
     }

@@ -40,6 +40,10 @@ pub const OPERAND: &str = "__gangway_mark_operand";
 /// unless it is a `std::array`.
 pub const SECTION: &str = "__gangway_mark_section";
 
+/// `void (int site, int index, void (*construct)(void *))`: what starts each private copy of an
+/// operand. Only OpenMP in C++ has it, for the types that need it.
+pub const CONSTRUCTOR: &str = "__gangway_mark_constructor";
+
 /// `void (int site)`
 pub const BEGIN: &str = "__gangway_mark_begin";
 /// `void (int site)`

@@ -26,6 +26,8 @@ const AS_LENIENT_AS_NVCC: &str = "-fno-strict-aliasing -fno-strict-return -Wno-e
     -Wno-error=reserved-user-defined-literal -Wno-error=non-pod-varargs -Wno-pass-failed";
 const UNOPTIMISED_BITCODE: &str = "-O2 -Xclang -disable-llvm-passes -fno-lto -c -emit-llvm";
 const PRELUDE: &str = "cuda/gangway/prelude.h";
+/// With `nvcc`, a function that leaves out its `return` comes back all the same.
+const MAY_LACK_RETURN: &str = "-fno-strict-return";
 
 /// The flags of every step that parses a CUDA source. They go before the user's.
 pub fn flags(session: &Session, input: &Input) -> Vec<OsString> {
@@ -54,7 +56,7 @@ pub fn prelude(session: &Session) -> [OsString; 2] {
 pub fn host_flags(session: &Session) -> Result<Vec<OsString>> {
     let image = session.scratch_file("no-image")?;
     fs::write(&image, "none").map_err(Error::io("write", &image))?;
-    let words = ["--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang"];
+    let words = [MAY_LACK_RETURN, "--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang"];
     // For preprocessed text, Clang would leave out the device's builtins.
     let builtins = ["-Xclang", "-aux-triple", "-Xclang", "nvptx64-nvidia-cuda"];
     Ok(builtins.into_iter().chain(words).map(OsString::from).chain([image.into()]).collect())
@@ -71,6 +73,8 @@ fn device_command(
     command.args(prelude(session)).args(UNOPTIMISED_BITCODE.split_whitespace());
     // The host's step gives the warnings for both.
     command.args(["--cuda-device-only", "-w", &format!("--cuda-gpu-arch=sm_{capability}")]);
+    // One lane often sets a variable that all then pass to a shuffle.
+    command.args(["-Xclang", "-no-enable-noundef-analysis", MAY_LACK_RETURN]);
     command.arg(if kernels.fma { "-ffp-contract=fast" } else { "-ffp-contract=off" });
     if kernels.fast_math {
         command.args(["-fgpu-flush-denormals-to-zero", "-fgpu-approx-transcendentals"]);

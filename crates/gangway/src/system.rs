@@ -68,7 +68,9 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
 pub fn cannot_run(command: &Command) -> impl FnOnce(io::Error) -> anyhow::Error + use<> {
     let name = command.get_program().to_string_lossy().into_owned();
     move |error| match error.kind() {
-        io::ErrorKind::NotFound => anyhow::anyhow!("{name} is not installed, or not on PATH"),
+        io::ErrorKind::NotFound if !name.contains('/') => {
+            anyhow::anyhow!("{name} is not installed, or not on PATH")
+        }
         _ => anyhow::anyhow!("cannot run {name}: {error}"),
     }
 }

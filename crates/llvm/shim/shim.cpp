@@ -282,7 +282,8 @@ bool gw_place(Instruction *instruction, uint32_t depth, Place *out) {
   // Clang cuts off the part of a full path that it shares with the working folder. The context
   // keeps the joined text alive.
   const DICompileUnit *unit = program->getUnit();
-  if (unit && folder.starts_with("/") && folder != unit->getDirectory() && !file.starts_with("/"))
+  if (unit && !folder.empty() && !file.starts_with("/") &&
+      unit->getDirectory().starts_with((folder + "/").str()))
     file = MDString::get(instruction->getContext(), (folder + "/" + file).str())->getString();
   *out = {text(file), text(program->getName()), location->getLine(), location->getColumn()};
   return true;

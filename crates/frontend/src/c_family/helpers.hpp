@@ -35,6 +35,24 @@ template <template <class, __typeof__(sizeof 0)> class A, class T, __typeof__(si
 char (&in_place(const A<T, N> *))[1 + __is_aggregate(A<T, N>)];
 char in_place(...);
 
+// Whether a class keeps its elements on the heap, as std::vector does.
+template <class C, class = decltype(((const C *)0)->data())>
+Code<!__is_trivially_destructible(C)> owns_elements(const volatile C *);
+Code<0> owns_elements(...);
+
+// `Maker::value` is whether a new object needs `Maker::construct`.
+template <class T> struct Holder {
+  T object;
+  static void *operator new(__typeof__(sizeof 0), void *place) { return place; }
+};
+template <class T, bool = __is_constructible(T) && !__is_trivially_constructible(T)>
+struct Maker : Code<0> { static void construct(void *) {} };
+template <class T> struct Maker<T, true> : Code<1> {
+  static void construct(void *place) { new (place) Holder<T>; }
+};
+template <class T> Maker<T> maker(const volatile T *);
+Maker<int> maker(...);
+
 // A cast to First<is_class> gives the address of element 0, with no call for a pointer or array.
 struct ContainerWithData {
   const volatile void *first;

@@ -10,7 +10,7 @@ use super::lines::{Place, indent};
 use super::types::{self, Type};
 use gangway_directives::diagnostic::Location;
 use gangway_directives::directive::{Count, Dimension, Expression, Plan, Value, Variable};
-use gangway_directives::marker::{BEGIN, END, END_SCOPE, OPERAND, SECTION, VALUE};
+use gangway_directives::marker::{BEGIN, CONSTRUCTOR, END, END_SCOPE, OPERAND, SECTION, VALUE};
 use gangway_directives::openmp::{EXCLUSIVE, NOWAIT, THREAD, THREAD_COUNT};
 use gangway_directives::unit::{Kind, Role};
 
@@ -27,6 +27,7 @@ pub fn prelude(language: Language) -> String {
         (VALUE, "int, int, long long".to_owned()),
         (OPERAND, format!("int, int, {address}, {size}, int")),
         (SECTION, format!("int, int, {address}, int, long long, long long, {size}, int")),
+        (CONSTRUCTOR, "int, int, void (*)(void *)".to_owned()),
         (BEGIN, "int".to_owned()),
         (END, "int".to_owned()),
         (END_SCOPE, "int *".to_owned()),
@@ -139,6 +140,21 @@ impl<'a> Writer<'a> {
         self.write(&format!("}} {}{BEGIN}({site}); ", self.at(&construct.location)))
     }
 
+    /// Statements that have the plan's `private` objects start as their classes say.
+    pub fn construct_privates(&mut self, site: usize, plan: &Plan) -> &mut Self {
+        let operands = plan.construct.operands.iter().zip(&plan.variables).enumerate();
+        for (index, (operand, variable)) in operands {
+            if operand.role == Role::Private && self.language == Language::Cxx {
+                let object = self.quote(&variable.base);
+                self.write(&format!(
+                    "{{ typedef decltype(__gangway::maker(__builtin_addressof({object}))) __gangway_maker; \
+                     if (__gangway_maker::value) {CONSTRUCTOR}({site}, {index}, __gangway_maker::construct); }} "
+                ));
+            }
+        }
+        self
+    }
+
     /// A declaration that begins the construct, and ends it with the scope if it has an end.
     pub fn declare_in_function(&mut self, site: usize, plan: &Plan) -> &mut Self {
         let cleanup = match plan.construct.kind {
@@ -223,7 +239,7 @@ impl<'a> Writer<'a> {
             false => format!("{}sizeof({})", self.at(&variable.base.location), outer.name),
         };
         let code = self.type_code(&outer, role);
-        self.check_type(variable, role, &code);
+        self.check_type(variable, role, &outer, &code);
         // Without a cast, C++ refuses the address of a `__restrict` pointer.
         self.write(&format!("{OPERAND}({ids}, (void *)({address}), {bytes}, {code}); "));
 
@@ -330,7 +346,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The restrictions on a clause that depend on its variable's type.
-    fn check_type(&mut self, variable: &Variable, role: Role, code: &str) {
+    fn check_type(&mut self, variable: &Variable, role: Role, of: &Type, code: &str) {
         use gangway_directives::marker::{ARRAY, TypeCode};
         let pointer = format!("({code}) == {}", TypeCode::Pointer as u32);
         let whole = variable.dimensions.is_empty();
@@ -343,6 +359,12 @@ impl<'a> Writer<'a> {
             Role::DevicePointer => {
                 let or_array = format!("{pointer} || ({code}) >= {ARRAY}");
                 self.require(variable, &or_array, "is not a pointer, as 'deviceptr' requires");
+            }
+            Role::Private | Role::FirstPrivate if whole && self.language == Language::Cxx => {
+                let owns = format!("decltype(__gangway::owns_elements(({} *)0))::value", of.name);
+                let complaint = "keeps its elements on the heap, so its copies would share them: \
+                    declare it inside the loop, or use a std::array";
+                self.require(variable, &format!("!{owns}"), complaint);
             }
             Role::Reduction(_) if whole => {
                 let complaint = "is a pointer: reduce a section of it, such as p[0:n]";

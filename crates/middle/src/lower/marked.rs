@@ -7,7 +7,8 @@ use gangway_llvm::{Block, Function, Module, Opcode, Value};
 use indexmap::IndexSet;
 use std::collections::BTreeMap;
 
-const ALL: [&str; 6] = [
+const ALL: [&str; 7] = [
+    marker::CONSTRUCTOR,
     marker::VALUE,
     marker::OPERAND,
     marker::SECTION,
@@ -44,6 +45,7 @@ pub struct MarkedOperand<'u> {
     pub model: &'u Operand,
     call: Value,
     pub sections: Vec<Section>,
+    pub constructor: Option<Function>,
 }
 
 impl MarkedOperand<'_> {
@@ -141,6 +143,9 @@ pub fn read(function: Function, unit: &Unit) -> Vec<Marked<'_>> {
                 .filter(|s| index(*s) == index(call))
                 .map(Section)
                 .collect(),
+            constructor: named(marker::CONSTRUCTOR)
+                .find(|it| index(*it) == index(call))
+                .and_then(|it| it.operand(2).as_function()),
         };
         Some(Marked {
             site,

@@ -106,7 +106,7 @@ pub fn privatise(
             b.store(b.load(storage.allocated_type(), source), storage);
         }
         Some(source) => _ = b.copy_bytes(storage, b.offset(source, offset), bytes, 1),
-        None => {}
+        None => _ = operand.constructor.map(|construct| b.call(construct, &[storage])),
     }
     Ok(())
 }

@@ -58,6 +58,18 @@ fn saturate(b: &Builder, conversion: Value) -> Value {
     b.resize(b.intrinsic(name, &[wide, real.ty()], &[real]), conversion.ty(), false)
 }
 
+/// A GPU shifts every bit out when the amount is the width or more, as in `(1 << lanes) - 1`.
+fn clamped_shift(b: &Builder, shift: Value) -> Option<Value> {
+    let kinds = [Opcode::LLVMShl, Opcode::LLVMLShr, Opcode::LLVMAShr];
+    let kind = shift.opcode().filter(|it| kinds.contains(it) && shift.ty().is_int())?;
+    let (value, amount) =
+        (shift.operand(0), Some(shift.operand(1)).filter(|it| !it.is_constant())?);
+    let last = shift.ty().constant(i64::from(shift.ty().bits()) - 1);
+    let beyond =
+        if kind == Opcode::LLVMAShr { b.binary(kind, value, last) } else { shift.ty().zero() };
+    Some(b.select(b.below(last, amount), beyond, b.binary(kind, value, amount)))
+}
+
 /// Returns what is in the way, if an instruction needs translating and cannot be.
 fn translate_one(module: &Module, library: &Module, instruction: Value) -> Result<(), String> {
     let (b, name) = (Builder::before(module, instruction), instruction.callee_name());
@@ -109,6 +121,10 @@ pub fn translate(module: &Module, options: &Options) -> Result<Vec<Obstacle>, St
         if converts && instruction.ty().is_int() {
             instruction
                 .replace_and_erase(saturate(&Builder::before(module, instruction), instruction));
+        } else if let Some(shift) =
+            clamped_shift(&Builder::before(module, instruction), instruction)
+        {
+            instruction.replace_and_erase(shift);
         } else if device::is_relaxed_update(instruction) {
             instruction.make_relaxed("");
         }

@@ -35,7 +35,9 @@ impl Part {
     }
 
     pub fn begin(&self, writer: &mut Writer, site: usize) {
-        writer.begin_guarded(site, &self.plan, &|index| self.guards.get(index).cloned().flatten());
+        writer
+            .construct_privates(site, &self.plan)
+            .begin_guarded(site, &self.plan, &|index| self.guards.get(index).cloned().flatten());
         writer.write(&self.opening);
     }
 }
