@@ -57,6 +57,3 @@ pub struct Compiled {
     /// The PTX for each capability, for `-gpu=keep`.
     pub ptx: Vec<(u32, String)>,
 }
-pub fn knob(name: &str, usual: u32) -> u32 {
-    std::env::var(format!("K_{name}")).map_or(usual, |it| it.parse().unwrap())
-}

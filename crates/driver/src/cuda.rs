@@ -56,7 +56,8 @@ pub fn prelude(session: &Session) -> [OsString; 2] {
 pub fn host_flags(session: &Session) -> Result<Vec<OsString>> {
     let image = session.scratch_file("no-image")?;
     fs::write(&image, "none").map_err(Error::io("write", &image))?;
-    let words = [MAY_LACK_RETURN, "--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang"];
+    let words =
+        [MAY_LACK_RETURN, "--cuda-host-only", "-Xclang", "-fcuda-include-gpubinary", "-Xclang"];
     // For preprocessed text, Clang would leave out the device's builtins.
     let builtins = ["-Xclang", "-aux-triple", "-Xclang", "nvptx64-nvidia-cuda"];
     Ok(builtins.into_iter().chain(words).map(OsString::from).chain([image.into()]).collect())

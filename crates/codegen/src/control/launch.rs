@@ -123,16 +123,7 @@ impl Host<'_> {
                 let slices = schedule.sliced(analysis, mapping).map_or(one, |[threads, _]| {
                     let (inner, least) = (&schedule.inner[0], LEAST_SLICE * i64::from(threads));
                     let most = b.udiv(extent(inner, &inner.order), Value::i64(least));
-                    b.max(
-                        b.min(
-                            most,
-                            b.udiv(
-                                Value::i64(crate::knob("W", SLICED_BLOCKS as u32) as i64),
-                                b.max(rows, one),
-                            ),
-                        ),
-                        one,
-                    )
+                    b.max(b.min(most, b.udiv(Value::i64(SLICED_BLOCKS), b.max(rows, one))), one)
                 });
                 [b.mul(rows, slices), one, one]
             }

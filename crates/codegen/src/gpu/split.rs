@@ -175,13 +175,7 @@ impl Share<'_> {
         }
         let batch = match copier.analysis.tree.instructions(band.loops[0]).len() * copier.lanes() {
             _ if band.has_loops(copier.analysis) => 1,
-            0..24
-                if !writes
-                    && self.loaded_bytes() * copier.lanes() as u64
-                        <= crate::knob("B", 8) as u64 =>
-            {
-                8
-            }
+            0..24 if !writes && self.loaded_bytes() * copier.lanes() as u64 <= 8 => 8,
             0..300 => 4,
             300..600 => 2,
             _ => 1,
