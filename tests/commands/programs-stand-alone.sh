@@ -4,5 +4,5 @@ empty extra
 
 # The runtime shows nothing but its interface, so it replaces nothing of the C library's.
 nm --extern-only --defined-only --just-symbols "$(dirname "$(gangway cmake-toolchain)")/libgangway_runtime.a" |
-  grep -Ev '^(__gangway_|acc_|omp_|cuda[A-Z]|__cuda(Push|Pop)CallConfiguration$|$)|:$' >extra || true
+  grep -Ev '^(__gangway_|acc_|omp_|__kmpc_omp_task_with_deps$|cuda[A-Z]|__cuda(Push|Pop)CallConfiguration$|$)|:$' >extra || true
 empty extra

@@ -81,7 +81,7 @@ __global__ void aggregated(int *count, int *slots) { //~ info: one by one
 // As NVIDIA's own examples have it: only the leader sets `first`, and the mask has all 32 bits.
 __global__ void led(int *count, int *slots, int lanes) {
   int first, lane = threadIdx.x % 32;
-  if (lane == 0) first = atomicAdd(count, __popc((1u << lanes) - 1));
+  if (lane == 0) first = atomicAdd(count, __popc((1u << lanes) - 1)); //~ warning: uninitialized
   slots[__shfl_sync(~0u, first, 0) + lane]++;
 }
 

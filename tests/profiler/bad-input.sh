@@ -51,7 +51,8 @@ exits 0 gangway profile --html idle.html -- ./ends
 has messages 'used no device'
 
 refused 'true left no profile: it was not built by Gangway' gangway profile -- true
-refused 'missing is not installed' gangway profile -- ./missing
+refused 'cannot run ./missing: No such file' gangway profile -- ./missing
+refused 'missing is not installed' gangway profile -- missing
 refused 'cannot write nowhere/p.html' gangway profile --html nowhere/p.html -- ./ends pause
 GANGWAY_PROFILE=ends.c/folder refused 'cannot write a profile in .*ends.c/folder' ./ends
 refused 'holds no recording' gangway profile --from .

@@ -29,6 +29,11 @@
     free(got);                                                                              \
   } while (0)
 
+static inline long clamped(long index, long last) {
+  index = index < 0 ? 0 : index;
+  return index > last ? last : index;
+}
+
 static int digit(void) {
   static unsigned state = 1;
   return (state = state * 1664525 + 1013904223) >> 29;

@@ -22,6 +22,8 @@ pub const LAUNCH: &str = "__gangway_launch";
 /// `void *(Construct *, uint64_t bytes)`: memory that kernels write and that the host reads after
 /// `FINISH`, aligned to 16. It lives until the construct ends.
 pub const RESULTS: &str = "__gangway_results";
+/// `int64_t (Construct *)`: whether its kernels run on `multicore` or `host`.
+pub const IS_ON_CPU: &str = "__gangway_is_on_cpu";
 /// `void (Construct *)`: the host waits for the construct's work so far.
 pub const FINISH: &str = "__gangway_finish";
 /// `void *(Construct *, const Product *)`: queues the product, and returns the device address of

@@ -71,7 +71,7 @@ impl<'a> Planner<'a> {
         let is_untestable = |best: &Schedule| {
             best.unaliased
                 .iter()
-                .any(|base| analysis.ranges_in(best.band.loops[0], *base).is_none())
+                .any(|base| analysis.pieces_in(best.band.loops[0], *base).is_none())
         };
         let safe = assuming.map(|best| Schedule::safe(analysis, best.band.loops[0]));
         let in_place = assuming

@@ -207,8 +207,11 @@ pub fn describe(analysis: &Analysis, segments: &[Segment], diagnostics: &mut Vec
                 "sequential: it is too short to launch, or cannot be tested before it starts".into()
             }
         };
-        let subject =
-            if found.hint.as_ref().is_some_and(|hint| hint.over_gangs) { "region" } else { "loop" };
+        let subject = match &found.hint {
+            Some(hint) if hint.over_gangs => "region",
+            Some(hint) if hint.is_interior => "loop without its edges, if it is large",
+            _ => "loop",
+        };
         diagnostics.push(Diagnostic::remark(&found.location, format!("{subject}: {text}")));
     }
 }

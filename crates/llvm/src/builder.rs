@@ -83,6 +83,10 @@ impl<'m> Builder<'m> {
     pub fn add_signed(&self, left: Value, right: Value) -> Value {
         Value(ffi!(LLVMBuildNSWAdd(self.raw, left.0, right.0, UNNAMED)))
     }
+    /// As [`Self::add_signed`].
+    pub fn sub_signed(&self, left: Value, right: Value) -> Value {
+        Value(ffi!(LLVMBuildNSWSub(self.raw, left.0, right.0, UNNAMED)))
+    }
     pub fn not(&self, value: Value) -> Value {
         Value(ffi!(LLVMBuildNot(self.raw, value.0, UNNAMED)))
     }

@@ -22,6 +22,22 @@ pub struct LoopHint {
     pub collapsed: bool,
     /// Not the user's loop: each iteration is a gang that runs the whole region.
     pub over_gangs: bool,
+    /// A copy of the user's loop, which leaves out its edges.
+    pub is_interior: bool,
+}
+
+impl LoopHint {
+    pub fn independent(location: &Location) -> Self {
+        Self {
+            location: location.clone(),
+            order: Order::Independent,
+            levels: Levels::default(),
+            gang_dimension: 0,
+            collapsed: false,
+            over_gangs: false,
+            is_interior: false,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -35,6 +51,8 @@ pub enum Hint {
     ArrayReduction(ArrayReduction),
     /// Takes the running gang's number, and the gangs in each of three dimensions.
     Gang,
+    /// Takes a number for a GPU and one for a CPU, and returns the one that applies.
+    ByDevice,
 }
 
 impl Hint {
@@ -44,6 +62,7 @@ impl Hint {
             Self::Reduction { .. } => (format!("reduction.{}", values[0].ty()), values[0].ty()),
             Self::ArrayReduction(_) => ("array".into(), Type::pointer()),
             Self::Gang => ("gang".into(), Type::void()),
+            Self::ByDevice => ("device".into(), Type::i64()),
         };
         let text = b.module.string(&serde_json::to_string(self).expect("a hint is plain data"));
         let call = b.call_named(&format!("{PREFIX}{name}"), result, &[values, &[text]].concat());

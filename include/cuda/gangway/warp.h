@@ -10,9 +10,11 @@ __GANGWAY_DEVICE int __all_sync(unsigned __mask, int __vote) { return __nvvm_vot
 __GANGWAY_DEVICE int __any_sync(unsigned __mask, int __vote) { return __nvvm_vote_any_sync(__mask, __vote); }
 __GANGWAY_DEVICE int __uni_sync(unsigned __mask, int __vote) { return __nvvm_vote_uni_sync(__mask, __vote); }
 
-/* A value travels as 32-bit words. The control word is that of PTX's shfl. */
+/* A value travels as 32-bit words. The control word is that of PTX's shfl. Often only the lane
+   that is read has set its value. */
 #define __GANGWAY_SHUFFLE(name, mode, last)                                                        \
-  template <class T> __GANGWAY_DEVICE T __gangway##name(unsigned __mask, T __value, int __by, int __width) { \
+  template <class T> __GANGWAY_DEVICE T __gangway##name(                                           \
+      unsigned __mask, __attribute__((maybe_undef)) T __value, int __by, int __width) {            \
     int __words[(sizeof(T) + 3) / 4] = {};                                                         \
     __builtin_memcpy(__words, &__value, sizeof(T));                                                \
     _Pragma("unroll") for (unsigned __at = 0; __at < sizeof __words / 4; __at++)                   \

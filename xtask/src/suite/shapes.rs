@@ -25,7 +25,7 @@ pub fn program(seed: u64) -> String {
     let mut text = format!("/* Generated from seed {seed}. */\n#include \"shapes.h\"\n");
     let mut calls = String::new();
     let kinds = [stencil, stencil, stencil, structs, structs, scatter, rows];
-    let with_loops = [recurrence, recurrence, recurrence, sweep, pairs, long_sums];
+    let with_loops = [recurrence, recurrence, recurrence, sweep, pairs, long_sums, edges, edges];
     for (number, kind) in kinds.into_iter().chain(with_loops).enumerate() {
         let Shape { element, lines, sizes, length } = kind(&mut random);
         let first = [format!("BEGIN({element});")];
@@ -186,9 +186,11 @@ fn sweep(random: &mut Rng) -> Shape {
         format!("{array}[((k + {k}) * m + j + {j}) * n + i + {i}]")
     };
     let aside = [back, -i32::from(one_in(random, 4)), -i32::from(one_in(random, 4))];
+    let mut loops = [outer, "int j = 1; j < m; j++"];
+    random.shuffle(&mut loops);
     let lines = [
         "#pragma acc kernels".into(),
-        format!("for ({outer}) for (int j = 1; j < m; j++) for (int i = 1; i < n; i++)"),
+        format!("for ({}) for ({}) for (int i = 1; i < n; i++)", loops[0], loops[1]),
         pick(random, &["", "if (b[i] > 1)"]).into(),
         format!("{} = {} - {} + c[k];", at("a", [0; 3]), at("b", [0, 0, -1]), at("a", aside)),
     ];
@@ -246,4 +248,49 @@ fn long_sums(random: &mut Rng) -> Shape {
         sizes,
         length: |[n, m, _]| n * m,
     }
+}
+
+/// A stencil over a whole grid, with guarded, clamped or periodic neighbours.
+fn edges(random: &mut Rng) -> Shape {
+    let depth = random.usize(1..=3);
+    let loops = &[("k", "l"), ("j", "m"), ("i", "n")][3 - depth..];
+    let mut lines = vec![format!("#pragma acc parallel loop collapse({depth})")];
+    for (index, extent) in loops {
+        lines.push(match random.u32(..5) {
+            0 => format!("for (int {index} = {extent} - 1; {index} >= 0; {index}--)"),
+            2 => format!("for (int {index} = 0; {index} != {extent}; {index} += 1)"),
+            1 => format!("for (long {index} = 1; {index} <= {extent} - 1; {index}++)"),
+            _ => format!("for (int {index} = 0; {index} < {extent}; {index}++)"),
+        });
+    }
+    lines.push("{ T value = 0;".into());
+    for _ in 0..random.u32(3..7) {
+        let (mut place, mut guards) = ("0".to_owned(), vec!["1".to_owned()]);
+        for (index, extent) in loops {
+            let (by, last) =
+                (format!("({index} + {})", random.i32(-3..=3)), format!("{extent} - 1"));
+            let own = match random.u32(..5) {
+                0 => format!("({by} + {extent}) % {extent}"),
+                1 => format!("({by} < 0 ? 0 : {by} > {last} ? {last} : {by})"),
+                2 => format!("clamped({by}, {last})"),
+                3 => format!("({index} == 0 ? {last} : {index} - 1)"),
+                _ => {
+                    (guards.push(format!("{by} >= 0 && {by} != {extent} && {by} <= {last}")), by).1
+                }
+            };
+            place = format!("({place}) * {extent} + {own}");
+        }
+        lines.push(format!("if ({}) value += b[{place}];", guards.join(" && ")));
+    }
+    let own = loops
+        .iter()
+        .fold("0".to_owned(), |all, (index, extent)| format!("({all}) * {extent} + {index}"));
+    lines.push(format!("a[{own}] += value; }}"));
+    let large = [[2_000_000, 1, 1], [1300, 1100, 1], [130, 100, 90]][depth - 1];
+    let sizes = vec![
+        large.map(|it| if it > 1 { it + random.i32(0..5) } else { 1 }),
+        [70, 37, 20],
+        [5, 4, 3],
+    ];
+    Shape { element: pick(random, &TYPES).into(), lines, sizes, length: |[n, m, l]| n * m * l }
 }

@@ -52,11 +52,12 @@ impl Evaluator<'_> {
         })
     }
 
-    /// The least hull of several ranges.
-    pub fn hull(&self, ranges: &[Range]) -> Option<Hull> {
-        let widened =
-            |hull: Hull, range| Some(hull.widened(self.b, self.range(range)?, Value::bool(true)));
-        ranges.iter().try_fold(Hull::empty(), widened)
+    /// The least hull of several pieces.
+    pub fn hull(&self, pieces: &[Piece]) -> Option<Hull> {
+        pieces.iter().try_fold(Hull::empty(), |hull, piece| {
+            let (own, happens) = self.piece(piece)?;
+            Some(hull.widened(self.b, own, happens))
+        })
     }
 
     /// A piece's bytes, and whether it has any.

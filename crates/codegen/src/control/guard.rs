@@ -20,20 +20,21 @@ impl Host<'_> {
             }
             self.find(copier, meaning)
         };
-        let hull = Evaluator { b, analysis, find: &find }.hull(&analysis.ranges_in(root, base)?)?;
+        let hull = Evaluator { b, analysis, find: &find }.hull(&analysis.pieces_in(root, base)?)?;
         Some(Hull { is_valid: b.and(hull.is_valid, is_exact.get()), ..hull })
     }
 
-    /// The device addresses that a loop may touch through `base`: its footprint if that is known,
-    /// or else the whole mapping.
+    /// The device addresses that a loop may touch through `base`: its mapping, or as much of that
+    /// as its footprint covers.
     fn extent(&self, copier: &Copier, root: usize, base: Value) -> [Value; 2] {
         let b = copier.b;
         let mapping = self.known.get(&base).and_then(|known| known.mapping);
         let mapping = mapping.unwrap_or([Value::i64(0), Value::i64(i64::MAX)]);
         let footprint = |(hull, base): (Hull, Value)| {
             let address = |offset| b.add(b.to_word(base), offset);
-            [(hull.low, 0), (hull.high, 1)]
-                .map(|(offset, end)| b.select(hull.is_valid, address(offset), mapping[end]))
+            let ends =
+                [b.max(address(hull.low), mapping[0]), b.min(address(hull.high), mapping[1])];
+            [0, 1].map(|end| b.select(hull.is_valid, ends[end], mapping[end]))
         };
         self.hull(copier, root, base).zip(copier.find(base)).map_or(mapping, footprint)
     }

@@ -21,7 +21,14 @@ const SLOW_INSTRUCTION: i64 = 20;
 /// The iterations of an inner loop that make it worth a thread's while to take a slice of it.
 const LEAST_SLICE: i64 = 32;
 /// Enough for a large card to stay full until nearly all are done.
-const SLICED_BLOCKS: i64 = 2112;
+const SLICED_BLOCKS: i64 = 1056;
+
+/// What a segment's kernels have in common at one launch.
+#[derive(Clone, Copy)]
+struct Prepared {
+    record: Value,
+    tallied_bytes: Value,
+}
 
 impl Host<'_> {
     /// About how many iterations a loop of the segment has; at most, if that varies.
@@ -99,7 +106,7 @@ impl Host<'_> {
         &self,
         copier: &Copier,
         segment: &Segment,
-        launch: Value,
+        Prepared { record: launch, tallied_bytes }: Prepared,
         plan: Option<(&Schedule, &Mapping)>,
         kernel: Value,
     ) {
@@ -165,13 +172,7 @@ impl Host<'_> {
                 private::provided_bytes(copier, &on_gpu, false),
             ],
         );
-        set(
-            offset_of!(Launch, cpu_private_bytes),
-            &[self
-                .tally_bytes(copier, segment)
-                .into_iter()
-                .fold(on_cpu, |sum, bytes| b.add(sum, bytes))],
-        );
+        set(offset_of!(Launch, cpu_private_bytes), &[b.add(on_cpu, tallied_bytes)]);
         b.call_named(entry::LAUNCH, Type::void(), &[self.construct, kernel, launch]);
     }
 
@@ -179,7 +180,7 @@ impl Host<'_> {
         &self,
         copier: &Copier,
         segment: &Segment,
-        launch: Value,
+        launch: Prepared,
         variant: &Variant,
         first: usize,
     ) {
@@ -229,7 +230,8 @@ impl Host<'_> {
                     .flatten(),
             );
         }
-        words.extend(self.tally_bytes(copier, segment));
+        let tallies = self.tally_bytes(copier, segment);
+        words.extend(&tallies);
         let (arguments, launch) = (
             b.local(Type::i64().array(words.len() as u64)),
             b.local(Type::bytes(size_of::<(Launch, Estimate)>() as u64)).aligned(8),
@@ -247,7 +249,9 @@ impl Host<'_> {
             b.field(launch, offset_of!(Launch, argument_count)),
         );
 
-        let run = |variant: &Variant| self.launch_variant(copier, segment, launch, variant, 0);
+        let tallied_bytes = tallies.into_iter().fold(Value::i64(0), |sum, own| b.add(sum, own));
+        let prepared = Prepared { record: launch, tallied_bytes };
+        let run = |variant: &Variant| self.launch_variant(copier, segment, prepared, variant, 0);
         let run_best = || {
             let product = plan.after_product.as_ref().and_then(|variant| {
                 let schedule = variant.schedule.as_ref()?;

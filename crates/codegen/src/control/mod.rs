@@ -15,11 +15,11 @@ use crate::emit::{Copier, Pass, Rules, Unchanged, private};
 use crate::plan::Plan;
 use crate::schedule::Schedule;
 use crate::segment::{Segment, shared_fields};
-use gangway_abi::Action;
+use gangway_abi::{Action, entry};
 use gangway_directives::diagnostic::Diagnostic;
 use gangway_llvm::{Block, Builder, Function, Module, Type, Value};
 use gangway_middle::analysis::{Analysis, Assumption, has_no_effect, location_of, variable_name};
-use gangway_middle::hint;
+use gangway_middle::hint::{self, Hint};
 use gangway_middle::prepare::Inputs;
 use gangway_middle::records::{OperandList, OperandRecord};
 use indexmap::IndexSet;
@@ -155,7 +155,11 @@ impl Host<'_> {
     /// A variable that outlives a kernel gets device memory.
     fn host_instruction(&self, copier: &Copier, instruction: Value) {
         let b = copier.b;
-        if !instruction.is_alloca() {
+        if matches!(Hint::of(instruction), Some(Hint::ByDevice)) {
+            let on_cpu = b.call_named(entry::IS_ON_CPU, Type::i64(), &[self.construct]);
+            let [gpu, cpu] = [0, 1].map(|index| copier.get(instruction.operand(index)));
+            copier.set(instruction, b.select(b.is_nonzero(on_cpu), cpu, gpu));
+        } else if !instruction.is_alloca() {
             copier.instruction(instruction, &Unchanged);
         } else if self.segments.iter().any(|segment| segment.arguments.contains(&instruction)) {
             let count = b.resize(copier.get(instruction.operand(0)), Type::i64(), false);

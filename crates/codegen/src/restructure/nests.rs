@@ -1,9 +1,10 @@
 //! Writes new nests, which run in place of one of the user's if their assumptions hold.
 
 use crate::control::{Evaluator, Hull};
+use crate::emit::{Copier, Rules};
 use gangway_directives::unit::Order;
 use gangway_llvm::{Block, Builder, Module, Value};
-use gangway_middle::analysis::{Access, Analysis, Assumption, Meaning, Range};
+use gangway_middle::analysis::{Access, Analysis, Assumption, Induction, Meaning, Range};
 use gangway_middle::hint::{self, Hint};
 use indexmap::IndexSet;
 use std::collections::HashMap;
@@ -45,12 +46,60 @@ pub fn is_regular(analysis: &Analysis, root: usize, access: &Access) -> bool {
 
 pub fn is_testable(analysis: &Analysis, root: usize, assumption: &Assumption) -> bool {
     match assumption {
-        Assumption::Apart(..) => true,
+        Assumption::Apart(first, second) => {
+            let mut all =
+                analysis.accesses_in(root).filter(|it| [first, second].contains(&&it.base));
+            all.all(|access| is_regular(analysis, root, access))
+        }
         Assumption::NotNegative(condition) => {
             analysis.symbols.has_no_counters(condition)
                 && !analysis.is_irregular(condition, Some(root))
         }
     }
+}
+
+/// Whether a nest leaves nothing but its stores, and has no memory of its own.
+pub fn can_copy(analysis: &Analysis, root: usize) -> bool {
+    let is_simple = |at: Value| {
+        analysis.tree.loops[root].outside_users(at).is_empty()
+            && !at.is_alloca()
+            && !(at.is_call() && at.never_returns())
+            && !hint::is_scope_start(at)
+            && !analysis.accesses.opaque.contains(&at)
+            && !matches!(Hint::of(at), Some(Hint::ArrayReduction(_) | Hint::Gang))
+    };
+    analysis.tree.instructions(root).into_iter().all(is_simple)
+        // An array reduction belongs to the user's loop, whose directive holds only with it.
+        && analysis.accesses_in(root).all(|access| !hint::is_hint(access.base))
+}
+
+pub fn outside_values(analysis: &Analysis, root: usize) -> IndexSet<Value> {
+    let used = analysis.tree.instructions(root).into_iter().flat_map(Value::operands);
+    used.filter(|it| it.is_instruction() && !analysis.tree.loops[root].defines(*it)).collect()
+}
+
+/// What lies inside these loops keeps its directives.
+pub struct WithHints<'a>(pub &'a [usize]);
+
+impl Rules for WithHints<'_> {
+    fn instruction(&self, copier: &Copier, instruction: Value) -> bool {
+        let is_own =
+            |index: &usize| copier.analysis.tree.loops[*index].header == instruction.block();
+        let is_kept = hint::is_hint(instruction) && !self.0.iter().any(is_own);
+        is_kept.then(|| copier.plain(instruction)).is_some()
+    }
+}
+
+/// Copies one iteration of a perfect nest within its own function.
+pub fn copy_iteration(
+    b: &Builder,
+    analysis: &Analysis,
+    loops: &[usize],
+    at: &dyn Fn(usize, &Induction) -> Value,
+) {
+    let copier = Copier::new(b, analysis);
+    outside_values(analysis, loops[0]).into_iter().for_each(|value| copier.set(value, value));
+    copier.iteration(loops, at, &WithHints(loops));
 }
 
 pub struct Writer<'a> {
@@ -146,7 +195,7 @@ fn condition(
         |meaning| if let Meaning::Value { value, .. } = meaning { Some(value) } else { None };
     let evaluator = Evaluator { b, analysis, find: &find };
     let extent = |base: Value| {
-        let hull = evaluator.hull(&analysis.ranges_in(root, base)?)?;
+        let hull = evaluator.hull(&analysis.pieces_in(root, base)?)?;
         Some(Hull {
             low: b.add(b.to_word(base), hull.low),
             high: b.add(b.to_word(base), hull.high),
@@ -161,13 +210,14 @@ fn condition(
         .try_fold(all_run, |all, it| Some(b.and(all, evaluator.assumption(it, extent)?)))
 }
 
-/// `write` makes the new nests, if none of the `loops` is empty. The first of those is the user's
-/// nest, which is now seldom run. Returns its header.
+/// `write` makes the new nests, which run if it `pays` and none of the `loops` is empty. The first
+/// of those is the user's nest, which runs otherwise. Returns its header.
 pub fn add(
     module: &Module,
     analysis: &Analysis,
     loops: &[usize],
     assumptions: &IndexSet<Assumption>,
+    pays: impl FnOnce(&Builder) -> Value,
     write: impl FnOnce(&Builder),
 ) -> Block {
     let (root, found) = (loops[0], &analysis.tree.loops[loops[0]]);
@@ -179,7 +229,7 @@ pub fn add(
     let holds =
         condition(&b, analysis, loops, assumptions).expect("the nest's accesses are regular");
     let start = b.new_block("restructured");
-    b.branch(holds, start, as_written);
+    b.branch(b.and(holds, pays(&b)), start, as_written);
     b.go_to(start);
     write(&b);
     b.jump(rest);

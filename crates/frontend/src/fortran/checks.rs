@@ -6,6 +6,7 @@ use super::structure::{Class, without_construct_name};
 use super::symbols::{ScopeId, ScopeKind};
 use super::text;
 use super::used::Used;
+use crate::nesting::{LEVELS, flags, is_on_device, misplaced};
 use gangway_directives::diagnostic::{Diagnostic, Location};
 use gangway_directives::directive::Plan;
 use gangway_directives::unit::{
@@ -13,13 +14,6 @@ use gangway_directives::unit::{
 };
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-
-/// Outermost first.
-const LEVELS: [&str; 4] = ["gang", "worker", "vector", "seq"];
-
-fn flags(levels: Levels) -> [bool; 3] {
-    [levels.gang, levels.worker, levels.vector]
-}
 
 fn outermost(levels: Levels) -> usize {
     flags(levels).iter().position(|is_set| *is_set).unwrap_or(3)
@@ -217,18 +211,9 @@ impl Rewriter<'_> {
     }
 
     pub fn check_is_on_host(&mut self, name: &str, construct: &Construct) {
-        let is_on_device = |site: usize| {
-            matches!(self.unit.constructs[site].kind, Kind::Compute(_) | Kind::Loop(_))
-        };
-        let Some(outer) = self.open.iter().rfind(|open| is_on_device(open.site)) else { return };
-        let line = self.unit.constructs[outer.site].location.line;
-        let message = format!("'{name}' cannot stand inside the '{}' on line {line}", outer.name);
-        let hint = match &construct.kind {
-            Kind::Compute(compute) if compute.combined => "write 'loop' alone",
-            Kind::Compute(_) => "this code is already on the device: remove the directive",
-            _ => "only the host can run it: move it outside",
-        };
-        self.error(&construct.location, message, hint);
+        let mut around = self.open.iter().map(|open| (open.name, &self.unit.constructs[open.site]));
+        let outer = around.rfind(|(_, outer)| is_on_device(outer));
+        self.diagnostics.extend(outer.map(|outer| misplaced((name, construct), outer)));
     }
 
     fn check_levels(&mut self, scope: ScopeId, location: &Location, schedule: &mut Loop) {

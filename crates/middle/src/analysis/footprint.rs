@@ -1,6 +1,6 @@
 //! What a region does through each pointer that it is given, for data without clauses.
 
-use super::guards::Guard;
+use super::guards::{Guard, Narrowing};
 use super::polynomial::{Polynomial, Symbol};
 use super::ranges::Range;
 use super::{Access, Analysis, closure};
@@ -143,9 +143,11 @@ impl Analysis {
         })
     }
 
-    fn piece(&self, access: &Access, others: &[&Access]) -> Option<Piece> {
-        let loops = self.loops_up_to(access.within, None);
+    /// What an access may touch during `scope`, and the guards that narrow it.
+    fn guarded(&self, access: &Access, scope: Option<usize>) -> Option<(Piece, Narrowing<'_>)> {
+        let loops = self.loops_up_to(access.within, scope);
         let mut narrowing = self.narrowing(access.instruction.block());
+        narrowing.bounds.retain(|bound| !self.is_irregular(&bound.2, scope));
         let has_counter = |polynomial: &Polynomial| {
             polynomial.symbols().any(|symbol| (symbol as usize) < self.tree.loops.len())
         };
@@ -153,7 +155,7 @@ impl Analysis {
         let is_rectangular = |index: &usize| {
             self.last_iterations[*index]
                 .as_ref()
-                .is_some_and(|last| !has_counter(last) && !self.is_irregular(last, None))
+                .is_some_and(|last| !has_counter(last) && !self.is_irregular(last, scope))
         };
         let slope = |index: &usize| access.offset.split(*index as Symbol).map(|(slope, _)| slope);
         if !narrowing.bounds.is_empty()
@@ -187,13 +189,19 @@ impl Analysis {
             .copied()
             .filter(|index| narrowed.iter().all(|(other, _)| other != index))
             .collect();
-        let mut range = self.range_over(
-            &access.offset,
-            &(&access.offset + access.bytes.as_ref()?),
-            &whole,
-            None,
-        )?;
+        let end = &access.offset + access.bytes.as_ref()?;
+        let mut range = self.range_over(&access.offset, &end, &whole, scope)?;
+        // The host tests conditions once, so they must hold for the narrowed counters too.
+        for condition in std::mem::take(&mut range.conditions) {
+            let least = self.extreme(&condition, &loops, false, &mut range.conditions)?;
+            range.conditions.push(least);
+        }
+        Some((Piece { range, requirements: Vec::new(), narrowed, is_proven: false }, narrowing))
+    }
 
+    fn piece(&self, access: &Access, others: &[&Access]) -> Option<Piece> {
+        let loops = self.loops_up_to(access.within, None);
+        let (Piece { mut range, narrowed, .. }, narrowing) = self.guarded(access, None)?;
         let is_member = access.offset.as_constant().is_some()
             && Inputs::index_of(access.base).is_some_and(|index| self.inputs.surely_exists(index));
         if is_member && range.high.as_constant().is_some() {
@@ -243,18 +251,10 @@ impl Analysis {
     }
 
     /// All that a loop may touch through a base, or `None` if that is not known.
-    pub fn ranges_in(&self, index: usize, base: Value) -> Option<Vec<Range>> {
-        let piece = |access| {
-            Some(Piece {
-                range: self.range_of(access, Some(index))?,
-                requirements: Vec::new(),
-                narrowed: Vec::new(),
-                is_proven: false,
-            })
-        };
-        let pieces: Option<Vec<_>> =
-            self.accesses_in(index).filter(|access| access.base == base).map(piece).collect();
-        Some(merge(pieces?).into_iter().map(|piece| piece.range).collect())
+    pub fn pieces_in(&self, index: usize, base: Value) -> Option<Vec<Piece>> {
+        let accesses = self.accesses_in(index).filter(|access| access.base == base);
+        let pieces = accesses.map(|access| Some(self.guarded(access, Some(index))?.0));
+        pieces.collect::<Option<_>>().map(merge)
     }
 }
 

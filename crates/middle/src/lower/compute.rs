@@ -10,7 +10,7 @@ use crate::records::OperandList;
 use gangway_abi::{Action, operand_flags::TO_DEVICE};
 use gangway_directives::diagnostic::Diagnostic;
 use gangway_directives::marker::TypeCode;
-use gangway_directives::unit::{Compute, ComputeKind, Levels, Order, Role};
+use gangway_directives::unit::{Compute, ComputeKind, Levels, Role};
 use gangway_llvm::{Block, Builder, Module, Type, Value};
 
 /// A compute construct that the runtime has opened.
@@ -145,12 +145,9 @@ impl<'a> OpenCompute<'a> {
         b.go_to(header);
         let gang = b.phi(Type::i64());
         let hint = LoopHint {
-            location: self.marked.construct.location.clone(),
-            order: Order::Independent,
             levels: Levels { gang: true, ..Levels::default() },
-            gang_dimension: 0,
-            collapsed: false,
             over_gangs: true,
+            ..LoopHint::independent(&self.marked.construct.location)
         };
         Hint::Loop(hint).emit(&b, &[]);
         b.branch(b.less(gang, total), body, done);

@@ -95,12 +95,11 @@ pub fn lower(
     for (level, found) in nest.iter().enumerate() {
         let (levels, collapsed) = (model.levels, level > 0);
         let hint = LoopHint {
-            location: location.clone(),
             order,
             levels,
             gang_dimension,
             collapsed,
-            over_gangs: false,
+            ..LoopHint::independent(location)
         };
         Hint::Loop(hint).emit(&Builder::before(module, found.blocks[0].start()), &[]);
         for index in indices(found) {

@@ -17,7 +17,7 @@ use crate::region::Region;
 use gangway_llvm::{Builder, Dominators, Function, Linkage, Module, Opcode, Type};
 
 /// Leaves out `instcombine`, `licm` and rotation, which would disguise loops and their indices.
-pub(crate) fn simplify(function: Function) {
+pub fn simplify(function: Function) {
     function.run_passes(
         "sroa,instsimplify,simplifycfg,sroa,early-cse<memssa>,instsimplify,simplifycfg,adce,loop-simplify",
     );

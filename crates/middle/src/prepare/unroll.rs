@@ -14,7 +14,7 @@ const MOST_ITERATIONS: i64 = 12;
 const MOST_INSTRUCTIONS: usize = 700;
 /// For a loop over a local array or a table, such as a lattice's 27 directions.
 const MOST_ENTRIES: i64 = 32;
-/// For a loop that neither branches nor stores, such as one over a filter's taps.
+/// For a loop that only reads, such as one over a filter's taps.
 const MOST_TAPS: i64 = 17;
 const MOST_GAINFUL_INSTRUCTIONS: usize = 3600;
 
@@ -51,7 +51,7 @@ fn is_short(tree: &LoopTree, index: usize) -> bool {
     let only_reads = |at: &Value| !at.may_write() || has_no_effect(*at) || hint::is_hint(*at);
     let (most_iterations, most_instructions) = if instructions.iter().any(|at| picks_entry(*at)) {
         (MOST_ENTRIES, MOST_GAINFUL_INSTRUCTIONS)
-    } else if found.blocks.len() == 2 && instructions.iter().all(only_reads) {
+    } else if instructions.iter().all(only_reads) {
         (MOST_TAPS, MOST_GAINFUL_INSTRUCTIONS)
     } else {
         (MOST_ITERATIONS, MOST_INSTRUCTIONS)

@@ -94,6 +94,10 @@ pub fn runs_in_order(construct: Handle) -> i64 {
     matches!(kind, DeviceKind::Host | DeviceKind::Emulator).into()
 }
 
+pub fn is_on_cpu(construct: Handle) -> i64 {
+    construct.get().device.accelerator().is_none().into()
+}
+
 pub fn finish(construct: Handle) {
     construct.get().finish();
 }

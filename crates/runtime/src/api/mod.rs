@@ -106,6 +106,7 @@ exports! {
     __gangway_launch = generated::launch,
         (construct: Handle, kernel: *const Kernel, launch: *mut Launch);
     __gangway_results = generated::results, (construct: Handle, bytes: usize) -> usize;
+    __gangway_is_on_cpu = generated::is_on_cpu, (construct: Handle) -> i64;
     __gangway_finish = generated::finish, (construct: Handle);
     __gangway_product = generated::product, (construct: Handle, product: *const Product) -> usize;
     __gangway_end = generated::end, (construct: Handle);

@@ -1,15 +1,9 @@
 //! Which constructs may stand inside which.
 
 use super::{Frame, Region, Walker};
+use crate::nesting::{LEVELS, flags, is_on_device, misplaced};
 use gangway_directives::diagnostic::Location;
-use gangway_directives::unit::{ComputeKind, Construct, Kind, Levels, Loop, Order};
-
-/// Outermost first.
-const LEVELS: [&str; 3] = ["gang", "worker", "vector"];
-
-fn flags(levels: Levels) -> [bool; 3] {
-    [levels.gang, levels.worker, levels.vector]
-}
+use gangway_directives::unit::{ComputeKind, Construct, Kind, Loop, Order};
 
 impl Walker<'_> {
     /// The constructs around this point, innermost first.
@@ -48,18 +42,9 @@ impl Walker<'_> {
             self.check_routine_level(&construct.location, schedule);
             return self.check_levels(&construct.location, schedule);
         }
-        let on_device = |kind: &Kind| matches!(kind, Kind::Compute(_) | Kind::Loop(_));
-        let Some((outer, around)) = self.regions().find(|(_, outer)| on_device(&outer.kind)) else {
-            return;
-        };
-        let line = around.location.line;
-        let message = format!("'{name}' cannot stand inside the '{}' on line {line}", outer.name);
-        let hint = match &construct.kind {
-            Kind::Compute(compute) if compute.combined => "write 'loop' alone",
-            Kind::Compute(_) => "this code is already on the device: remove the directive",
-            _ => "only the host can run it: move it outside",
-        };
-        self.error(&construct.location, message, hint);
+        let found = self.regions().find(|(_, outer)| is_on_device(outer));
+        let error = found.map(|(open, outer)| misplaced((name, construct), (open.name, outer)));
+        self.diagnostics.extend(error);
     }
 
     fn check_sizes(&mut self, location: &Location, schedule: &Loop) {
