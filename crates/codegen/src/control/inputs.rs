@@ -252,7 +252,9 @@ impl Prologue<'_> {
             _ => TO_DEVICE | if is_written { TO_HOST } else { 0 },
         };
         let hulls = self.hulls(on_host, &footprint);
-        let flags = unused | if hulls.is_some() { flags | TOUCHED } else { flags };
+        // A clause is better evidence than a range that may have wrapped around.
+        let is_sure = hulls.is_some() && (about.clause == Clause::None || !footprint.may_wrap);
+        let flags = unused | if is_sure { flags | TOUCHED } else { flags };
         let (low, high, is_safe) = match (hulls, size) {
             (Some([_, possible]), Some(size)) => {
                 let within = |end, otherwise| {

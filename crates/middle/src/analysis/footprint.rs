@@ -30,6 +30,8 @@ pub struct Footprint {
     pub is_written: bool,
     /// The region follows pointers that it loads through this one.
     pub holds_pointers: bool,
+    /// Some index has unsigned arithmetic, which the pieces take not to wrap.
+    pub may_wrap: bool,
     /// `None` if some access has no known range.
     pub pieces: Option<Vec<Piece>>,
 }
@@ -110,6 +112,7 @@ impl Analysis {
             is_accessed: !reaching.is_empty(),
             is_written: is_lost || reaching.iter().any(|access| access.writes),
             holds_pointers: reaching.iter().any(leads_on),
+            may_wrap: reaching.iter().any(|access| !access.is_exact),
             pieces: reaching
                 .iter()
                 .map(piece)

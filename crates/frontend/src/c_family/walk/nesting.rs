@@ -66,10 +66,11 @@ impl Walker<'_> {
         let Some(routine) = self.function.levels.filter(|_| self.compute_kind().is_none()) else {
             return;
         };
-        let outermost = |levels| flags(levels).iter().position(|&set| set).unwrap_or(LEVELS.len());
+        let outermost =
+            |levels| flags(levels).iter().position(|&set| set).unwrap_or(LEVELS.len() - 1);
         let (wanted, allowed) = (outermost(schedule.levels), outermost(routine));
         if wanted < allowed {
-            let (wanted, allowed) = (LEVELS[wanted], LEVELS.get(allowed).unwrap_or(&"seq"));
+            let (wanted, allowed) = (LEVELS[wanted], LEVELS[allowed]);
             let message = format!("a '{wanted}' loop cannot stand in a '{allowed}' routine");
             self.error(location, message, format!("declare the function with 'routine {wanted}'"));
         }
