@@ -26,6 +26,14 @@ static void each_thread_has_its_own_slot(void) {
   for (int t = 0; t < 7; t++) CHECK(counts[t] == 6);
 }
 
+static void the_first_thread_gets_work_from_a_short_loop(void) {
+  int first = -1;
+#pragma omp target teams distribute parallel for num_teams(4) num_threads(16) map(first)
+  for (int i = 0; i < rows; i++)
+    if (omp_get_team_num() == 0 && omp_get_thread_num() == 0) first = i;
+  CHECK(first == 0);
+}
+
 typedef struct { int count, *values; } Row;
 #pragma omp declare mapper(Row row) map(row, row.values[0:row.count])
 
@@ -98,6 +106,7 @@ static void an_allocator_of_the_host(void) {
 int main(void) {
   an_allocator_of_the_host();
   each_thread_has_its_own_slot();
+  the_first_thread_gets_work_from_a_short_loop();
   items_for_each_element();
   a_chain_stays_in_order();
   tasks_and_schedules();

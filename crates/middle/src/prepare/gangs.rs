@@ -38,7 +38,9 @@ pub fn share_loops(module: &Module, function: Function) {
         let test = Builder::before(module, found.header.terminator());
         match found.counted.as_ref().filter(|_| splits) {
             Some(counted) => {
-                let bound = |number| b.udiv(b.mul(counted.trip, number), gangs);
+                // Rounded up, since programs count on the first gang to get the first iteration.
+                let slack = b.sub(gangs, Value::i64(1));
+                let bound = |number| b.udiv(b.add(b.mul(counted.trip, number), slack), gangs);
                 let (first, end) = (bound(number), bound(b.add(number, Value::i64(1))));
                 // A variable that only counts goes on from where this gang has it.
                 let is_index = |(rank, induction): &(usize, &Induction)| {
