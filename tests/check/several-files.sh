@@ -48,3 +48,8 @@ END
 gwcxx -acc --check absent.cpp -o program
 refused 'is not present' ./program
 has messages "^absent.cpp:4: note: .*'counts'"
+
+echo '#include <openacc.h>
+int main(void) { acc_set_device_num(99, acc_get_device_type()); }' >unnamed.c
+gwcc -acc --check unnamed.c -o program
+refused '^unnamed.c:2: note: the call is here$' ./program

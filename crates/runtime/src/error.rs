@@ -81,10 +81,11 @@ pub fn end_program(place: Place, message: Arguments) -> ! {
             Place::Routine(name) => {
                 say!("error: {name}: {message}");
                 if let Some(call) = crate::check::caller() {
-                    write_line(format_args!(
-                        "{}: note: the call is here, with '{}'",
-                        call.place, call.name
-                    ));
+                    let with = match call.name.to_string() {
+                        name if name.is_empty() => name,
+                        name => format!(", with '{name}'"),
+                    };
+                    write_line(format_args!("{}: note: the call is here{with}", call.place));
                 }
             }
             Place::Nowhere => say!("error: {message}"),
