@@ -115,89 +115,140 @@ fn frees(name: &str) -> bool {
     ["free", "realloc"].contains(&name) || name.starts_with("_ZdlPv") || name.starts_with("_ZdaPv")
 }
 
-fn product(b: &Builder, arguments: &[Value], factors: &[usize]) -> Option<Value> {
-    factors.iter().try_fold(Value::i64(1), |all, index| {
-        let factor = match *arguments.get(*index)? {
-            // Fortran passes MPI its counts by reference.
-            count if count.ty().is_pointer() && super::is_fortran(b.module) => {
-                b.load(Type::i32(), count)
-            }
-            count => Some(count).filter(|it| it.ty().is_int())?,
-        };
-        Some(b.mul(all, b.resize(factor, Type::i64(), false)))
-    })
-}
-
 /// Where a call's result is first known.
 pub fn after(call: Value) -> Option<Value> {
     let next = || call.block().successors().first().copied();
     call.next().or_else(|| next().filter(|it| it.predecessors().len() == 1).map(|it| it.start()))
 }
 
-fn add_probe(module: &Module, call: Value, notes: &[Note]) -> Option<()> {
-    let (name, arguments) = (call.callee_name(), call.arguments());
-    let (b, zero) = (Builder::before(module, call), Value::i64(0));
-    let pointer =
-        |index: usize| arguments.get(index).copied().filter(|it| it.ty() == Type::pointer());
-    let named = |note: Option<usize>| Probe {
-        name: note.map(|index| notes[index].text.as_str()),
-        ..Probe::at(call)
-    };
-    let note_of = |index: usize| notes.iter().position(|note| note.number == index as i64);
-    let later = || after(call).map(|place| Builder::before(module, place));
-    if REFUSING.iter().any(|start| name.starts_with(start)) && call.ty().is_int() {
-        let is_sized = SIZED.contains(&name.as_str());
-        let bytes = product(&b, &arguments, &[2]).filter(|_| is_sized).unwrap_or(zero);
-        if let Some(b) = later() {
-            let (bytes, code) = (b.word_as(bytes, Type::pointer()), b.to_word(call));
-            Probe { name: Some(&name), ..Probe::default() }.event(&b, Event::Answer, bytes, code);
+/// A call of a function that has no probes, with the notes that name its arguments.
+struct Call<'a> {
+    at: Value,
+    name: String,
+    arguments: Vec<Value>,
+    notes: Vec<Note>,
+    b: Builder<'a>,
+}
+
+impl<'a> Call<'a> {
+    fn pointer(&self, index: usize) -> Option<Value> {
+        self.arguments.get(index).copied().filter(|it| it.ty() == Type::pointer())
+    }
+
+    fn probe_of(&self, index: usize) -> Probe<'_> {
+        let note = self.notes.iter().find(|note| note.number == index as i64);
+        Probe { name: note.map(|note| note.text.as_str()), ..Probe::at(self.at) }
+    }
+
+    fn later(&self) -> Option<Builder<'a>> {
+        after(self.at).map(|place| Builder::before(self.b.module, place))
+    }
+
+    fn product(&self, factors: &[usize]) -> Option<Value> {
+        let b = &self.b;
+        factors.iter().try_fold(Value::i64(1), |all, index| {
+            let factor = match *self.arguments.get(*index)? {
+                // Fortran passes MPI its counts by reference.
+                count if count.ty().is_pointer() && super::is_fortran(b.module) => {
+                    b.load(Type::i32(), count)
+                }
+                count => Some(count).filter(|it| it.ty().is_int())?,
+            };
+            Some(b.mul(all, b.resize(factor, Type::i64(), false)))
+        })
+    }
+
+    fn probe_refusal(&self) -> Option<()> {
+        let is_sized = SIZED.contains(&self.name.as_str());
+        let bytes = is_sized.then(|| self.product(&[2])).flatten().unwrap_or(Value::i64(0));
+        let (b, probe) = (self.later()?, Probe { name: Some(&self.name), ..Probe::default() });
+        probe.event(&b, Event::Answer, b.word_as(bytes, Type::pointer()), b.to_word(self.at));
+        Some(())
+    }
+
+    fn probe_routine(&self) {
+        let mut first = self.probe_of(0);
+        first.name = first.name.or(self.notes.first().map(|note| note.text.as_str()));
+        first.event(&self.b, Event::Call, self.pointer(0).unwrap_or(Value::null()), Value::i64(0));
+        let source = if self.name.starts_with("cudaMemcpy2D") { 2 } else { 1 };
+        if let Some(address) = self.pointer(source).filter(|_| self.name.contains("emcpy")) {
+            self.probe_of(source).event(&self.b, Event::Call, address, Value::i64(1));
         }
     }
-    if is_runtimes(&name) {
-        let first = pointer(0).unwrap_or(Value::null());
-        named(note_of(0).or((!notes.is_empty()).then_some(0))).event(&b, Event::Call, first, zero);
-        let source = if name.starts_with("cudaMemcpy2D") { 2 } else { 1 };
-        let address = pointer(source).filter(|_| name.contains("emcpy"))?;
-        named(note_of(source)).event(&b, Event::Call, address, Value::i64(1));
-        return None;
-    }
-    for (index, event) in described_arrays(&name) {
-        named(note_of(*index)).event(&b, *event, pointer(*index)?, zero);
-    }
-    if name.starts_with("_FortranAAllocatableAllocate") || name == "_FortranAPointerAllocate" {
-        named(None).event(&later()?, Event::AllocateArray, pointer(0)?, zero);
-    }
-    let is_own_name = super::is_fortran(module) && !name.starts_with("mpi_");
-    for (index, factors) in shown(&name, &arguments).into_iter().filter(|_| !is_own_name) {
-        let bytes = if factors.is_empty() {
-            Some(Value::i64(-1))
-        } else {
-            product(&b, &arguments, factors)
-        };
-        if let Some((address, bytes)) = pointer(index).zip(bytes) {
-            named(note_of(index)).event(&b, Event::Show, address, bytes);
+
+    fn probe_known_accesses(&self) {
+        for (index, event) in described_arrays(&self.name) {
+            if let Some(descriptor) = self.pointer(*index) {
+                self.probe_of(*index).event(&self.b, *event, descriptor, Value::i64(0));
+            }
+        }
+        // A Fortran procedure may share its name with a function of C's.
+        if super::is_fortran(self.b.module) && !self.name.starts_with("mpi_") {
+            return;
+        }
+        for (index, factors) in shown(&self.name, &self.arguments) {
+            let bytes =
+                if factors.is_empty() { Some(Value::i64(-1)) } else { self.product(factors) };
+            if let Some((address, bytes)) = self.pointer(index).zip(bytes) {
+                self.probe_of(index).event(&self.b, Event::Show, address, bytes);
+            }
         }
     }
-    if frees(&name) {
-        named(None).event(&b, Event::Free, pointer(0)?, zero);
+
+    fn probe_heap(&self) -> Option<()> {
+        let (name, probe, zero) = (&self.name, Probe::at(self.at), Value::i64(0));
+        if name.starts_with("_FortranAAllocatableAllocate") || name == "_FortranAPointerAllocate" {
+            probe.event(&self.later()?, Event::AllocateArray, self.pointer(0)?, zero);
+        }
+        if frees(name) {
+            probe.event(&self.b, Event::Free, self.pointer(0)?, zero);
+        }
+        if self.allocates() {
+            let bytes = self.product(allocated(name))?;
+            probe.event(&self.later()?, Event::Allocate, self.at, bytes);
+        }
+        Some(())
     }
-    if !allocated(&name).is_empty() && call.ty() == Type::pointer() {
-        let bytes = product(&b, &arguments, allocated(&name))?;
-        named(None).event(&later()?, Event::Allocate, call, bytes);
-    } else if !frees(&name)
-        && described_arrays(&name).is_empty()
-        && !is_pure(&name)
-        && (name.starts_with("_FortranAioInput") || !HARMLESS.iter().any(|it| name.starts_with(it)))
-    {
+
+    fn allocates(&self) -> bool {
+        !allocated(&self.name).is_empty() && self.at.ty() == Type::pointer()
+    }
+
+    fn may_write_unseen(&self) -> bool {
+        let name = &self.name;
+        let is_harmless =
+            HARMLESS.iter().any(|it| name.starts_with(it)) && !name.starts_with("_FortranAioInput");
+        let is_known = self.allocates() || frees(name) || !described_arrays(name).is_empty();
+        !is_harmless && !is_known && !is_pure(name)
+    }
+
+    fn probe_escapes(&self) {
         let is_variable = |address: &Value| {
             let base = base_of(*address);
             !base.is_constant() || (base.is_global_variable() && !base.is_read_only())
         };
-        for address in (0..arguments.len()).filter_map(pointer).filter(is_variable) {
-            named(None).event(&b, Event::Escape, address, b.to_word(call.called()));
+        let pointers = (0..self.arguments.len()).filter_map(|index| self.pointer(index));
+        for address in pointers.filter(is_variable) {
+            let function = self.b.to_word(self.at.called());
+            Probe::at(self.at).event(&self.b, Event::Escape, address, function);
         }
     }
-    Some(())
+}
+
+fn add_probe(module: &Module, at: Value, notes: Vec<Note>) {
+    let b = Builder::before(module, at);
+    let call = Call { at, name: at.callee_name(), arguments: at.arguments(), notes, b };
+    if REFUSING.iter().any(|start| call.name.starts_with(start)) && at.ty().is_int() {
+        call.probe_refusal();
+    }
+    if is_runtimes(&call.name) {
+        return call.probe_routine();
+    }
+    call.probe_known_accesses();
+    call.probe_heap();
+    if call.may_write_unseen() {
+        call.probe_escapes();
+    }
 }
 
 pub fn add_probes(module: &Module, instructions: &[Value]) {
@@ -217,7 +268,7 @@ pub fn add_probes(module: &Module, instructions: &[Value]) {
             None => !instruction.called().is_inline_assembly(),
         };
         if is_unseen && !probe::is_probe(instruction) && accesses(instruction).is_empty() {
-            add_probe(module, instruction, &std::mem::take(&mut notes));
+            add_probe(module, instruction, std::mem::take(&mut notes));
         }
     }
 }
