@@ -75,6 +75,19 @@ static void update_is_too_wide(double *a) {
   }
 }
 
+static void undone_change_is_read_on_both_sides(double *a, double *b) {
+#pragma acc data copyin(a[0:N]) create(b[0:N])
+  {
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) a[i] = -1; // noted: the device wrote it
+#pragma acc update device(a[0:N]) // noted: was copied over it
+#pragma acc parallel loop async
+    for (int i = 0; i < N; i++) b[i] = a[i];
+#pragma acc wait
+  }
+  sink = a[4]; // finds: 'a[4]', whose new value an older one from the host
+}
+
 static void unset(double *a, double *b) {
 #pragma acc parallel loop copyout(a[0:N]) // noted: 'a[0:N]' is mapped
   for (int i = 0; i < N; i++) a[i] += 1; // finds: reads 'a[0]' before anything has written it
@@ -134,6 +147,11 @@ static void missing_waits(double *a, double *b) {
     b[1] = 9; // finds: host writes 'b[1]' while queue 3
 #pragma acc wait
   }
+#pragma acc enter data copyin(a[0:N]) async(4)
+#pragma acc parallel loop present(a[0:N]) async(4)
+  for (int i = 0; i < N; i++) a[i] = -i;
+#pragma acc exit data copyout(a[0:N]) // finds: copies back 'a[0:N]' while queue 4
+#pragma acc wait
 }
 
 static void races(double *a, double *b) {
@@ -175,6 +193,7 @@ int main(void) {
   change_is_dropped(ramp(N), ramp(N));
   change_is_overwritten(ramp(N));
   update_is_too_wide(ramp(N));
+  undone_change_is_read_on_both_sides(ramp(N), ramp(N));
   unset(ramp(N), ramp(N));
   outside(ramp(N), ramp(N));
   unmapped(ramp(N));

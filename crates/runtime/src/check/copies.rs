@@ -1,5 +1,6 @@
 //! What a copy does to a block's shadow.
 
+use super::finding::Finding;
 use super::memory::{Block, Link};
 use super::shadow::{self, Cell, State, Touch};
 use super::{quiet, system};
@@ -47,14 +48,25 @@ impl Block {
             |(_, cell): (_, Cell)| matches!(cell.state, State::HostNewer | State::Crossed);
         let has_news = !undone.is_empty() && self.shadow.view(offsets.clone()).any(is_hosts);
         self.make_same(offsets, touch);
-        for (bytes, origin) in undone {
-            (self.outdates_host, self.is_clean) = (true, false);
-            self.shadow.each(bytes, |bytes, cell| {
-                cell.state = if has_news { State::Reverted } else { State::Reset };
-                (cell.read, cell.seal) =
-                    (Touch { stamp: 0, origin }, shadow::seal(link.on_host(&bytes)));
+        if undone.is_empty() {
+            return;
+        }
+        (self.outdates_host, self.is_clean) = (true, false);
+        let state = if has_news { State::Reverted } else { State::Reset };
+        for (bytes, _) in &undone {
+            self.shadow.each(bytes.clone(), |bytes, cell| {
+                (cell.state, cell.seal) = (state, shadow::seal(link.on_host(&bytes)));
             });
         }
+        self.shadow.undone = undone;
+    }
+
+    /// The finding for a read at an offset where `copy` undid the device's change.
+    pub(super) fn undone_at(&self, offset: usize, copy: Touch) -> Finding {
+        let runs = &self.shadow.undone;
+        let run = runs.get(runs.partition_point(|(bytes, _)| bytes.end <= offset));
+        let origin = run.filter(|(bytes, _)| bytes.contains(&offset)).map_or(0, |run| run.1);
+        Finding::Undone { write: Touch { stamp: 0, origin }, copy }
     }
 
     fn make_same(&mut self, offsets: Range<usize>, touch: Touch) {
@@ -78,9 +90,7 @@ impl Block {
         }
         self.shadow.each(offsets, |bytes, cell| {
             let (host, device) = (|| link.on_host(&bytes), start + bytes.start);
-            if !matches!(cell.state, State::Reset | State::Reverted) {
-                cell.read = touch;
-            }
+            cell.read = touch;
             cell.state = match cell.state {
                 State::Unset | State::Garbage if self.flags & INITIALISED == 0 => State::Garbage,
                 State::HostNewer if !system::are_equal(host().start, device, host().len()) => {

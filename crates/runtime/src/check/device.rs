@@ -60,6 +60,10 @@ pub fn is_nowait(queue: Queue) -> bool {
     queue.number() >= NOWAIT_QUEUES && queue.stream_number().is_none()
 }
 
+fn refuse_unchecked(call: &Call) -> ! {
+    fail!(call.place(), "this region was built without --check, and other files with it")
+}
+
 impl Backend for Device {
     fn card(&self) -> Card {
         self.emulator.card()
@@ -114,9 +118,7 @@ impl Backend for Device {
 
     fn launch(&self, queue: Queue, call: &Call, _geometry: Geometry) {
         let is_whole = call.kernel.layout == gangway_abi::Layout::Single as u32;
-        let Some(entry) = call.kernel.emulator.filter(|_| is_whole) else {
-            fail!(call.place(), "this region was built without --check, and other files with it");
-        };
+        let Some(entry) = call.kernel.emulator.filter(|_| is_whole) else { refuse_unchecked(call) };
         let (one, shared) = ([1; 3], std::ptr::null_mut());
         let ids =
             ThreadIds { thread: [0; 3], block: [0; 3], block_size: one, grid_size: one, shared };
@@ -126,7 +128,7 @@ impl Backend for Device {
         let mut checker = checker();
         checker.launch(self.lane(queue), call.place(), kernel);
         if checker.launch.flags.is_none() {
-            fail!(call.place(), "this region was built without --check, and other files with it");
+            refuse_unchecked(call);
         }
     }
 

@@ -208,7 +208,7 @@ impl Checker {
                 let finding = match (self.race(probe, block, bytes.start, other), cell.state) {
                     (Some(conflict), _) => Finding::Race { conflict, other, has_written: true },
                     (_, State::Lost) => Finding::Lost(other),
-                    (_, State::Reverted) => cell.undone(),
+                    (_, State::Reverted) => block.undone_at(bytes.start, other),
                     (_, State::HostNewer | State::Crossed) if block.differs(&bytes) => {
                         Finding::DeviceOutdated(other)
                     }

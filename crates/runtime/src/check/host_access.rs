@@ -171,7 +171,7 @@ impl Checker {
                 }
                 State::Lost => Finding::Lost(cell.written),
                 State::Overwritten => Finding::Overwritten { write: cell.written, copy: cell.read },
-                State::Reset | State::Reverted => cell.undone(),
+                State::Reset | State::Reverted => block.undone_at(bytes.start, cell.written),
                 State::Garbage if is_garbage => Finding::Garbage(cell.read),
                 _ => return None,
             };
@@ -189,11 +189,6 @@ impl Checker {
 }
 
 impl Cell {
-    /// An upload's stamp is in `written`, for the sake of races, so it keeps the change in `read`.
-    pub fn undone(&self) -> Finding {
-        Finding::Undone { write: self.read, copy: self.written }
-    }
-
     /// When the host's value went out of date.
     pub fn since(&self) -> u32 {
         let Touch { stamp, .. } = self.written;

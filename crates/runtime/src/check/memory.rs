@@ -2,6 +2,7 @@
 //! size, so an access out of bounds harms nothing and still tells which block was meant. A freed
 //! slot rests for a while before it is used again.
 
+use super::remnant::Cause;
 use super::shadow::{Cell, Shadow, State};
 use super::system::{self, PAGE};
 use super::{NO_REQUEST, Request};
@@ -97,8 +98,10 @@ pub struct Block {
     /// The reads since that was last looked into.
     pub reads: usize,
     pub kind: Kind,
-    /// A local's probe's. A remnant has `CUDA` after a routine's copy, and `STAND_IN` for a scalar.
+    /// A local's probe's.
     pub flags: u32,
+    /// What left it, if it is a remnant.
+    pub cause: Cause,
     pub device: usize,
     pub links: SmallVec<[Link; 1]>,
     pub made: Request,
@@ -125,6 +128,7 @@ impl Block {
             reads: 0,
             kind: Kind::Allocated,
             flags: 0,
+            cause: Cause::Mapping,
             device: 0,
             links: SmallVec::new(),
             made: NO_REQUEST,

@@ -7,8 +7,18 @@ use super::{Checker, REQUEST, Request};
 use crate::devices::backend::Patch;
 use crate::error::Place;
 use crate::host;
-use gangway_abi::check::probe_flags::*;
+use gangway_abi::check::probe_flags::INITIALISED;
 use std::ops::Range;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    /// It ended with no copy back.
+    Mapping,
+    /// A routine copied back what nothing had set.
+    Copy,
+    /// A region changed its own copy of a scalar.
+    Scalar,
+}
 
 impl Checker {
     pub(super) fn forget_predecessors(&mut self) {
@@ -48,8 +58,8 @@ impl Checker {
         }
     }
 
-    /// As [`Self::add_remnant`], for memory that was never mapped. `flags` tell how it came about.
-    fn add_unmapped(&mut self, host: Range<usize>, request: Request, shadow: Shadow, flags: u32) {
+    /// As [`Self::add_remnant`], for memory that was never mapped.
+    fn add_unmapped(&mut self, host: Range<usize>, request: Request, shadow: Shadow, cause: Cause) {
         let is_remnant =
             |(number, _): &(usize, _)| self.memory.blocks[*number].kind == Kind::Remnant;
         if !self.linked(&host).iter().all(is_remnant) {
@@ -58,7 +68,7 @@ impl Checker {
         if let Some(remnant) =
             self.add_remnant(0, Link::new(host.clone(), 0, host.start, request), shadow)
         {
-            self.memory.blocks[remnant].flags = flags;
+            self.memory.blocks[remnant].cause = cause;
         }
         self.forget_predecessors();
     }
@@ -81,7 +91,7 @@ impl Checker {
                 *cell = Cell { state: State::Garbage, read: touch, seal, ..Cell::default() };
             });
         }
-        self.add_unmapped(row.host_range(), block.made, shadow, CUDA);
+        self.add_unmapped(row.host_range(), block.made, shadow, Cause::Copy);
     }
 
     /// The last kernel had its own copy of the scalar that the probe names.
@@ -96,7 +106,7 @@ impl Checker {
             let mut shadow = Shadow::default();
             shadow.reset(range.len(), Cell { state, written, seal, ..Cell::default() });
             let request = Request { place: probe.place(), name: probe.name() };
-            self.add_unmapped(range, request, shadow, STAND_IN);
+            self.add_unmapped(range, request, shadow, Cause::Scalar);
         }
     }
 

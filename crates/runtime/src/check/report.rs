@@ -12,13 +12,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 
+type Sort = Discriminant<Finding>;
+
 #[derive(Default)]
 pub struct Findings {
     /// A quick way to pass over what one access keeps doing wrong.
-    met: FxHashSet<(Discriminant<Finding>, Place, Text, Text)>,
+    met: FxHashSet<(Sort, Place, Text, Text)>,
     probes: FxHashSet<usize>,
-    /// The kind, the line and the variable of each that was printed.
-    printed: FxHashSet<(Discriminant<Finding>, String, String)>,
+    /// The line of each that was printed, with its kind and variable if those set it apart.
+    printed: FxHashSet<(String, Option<(Sort, String)>)>,
 }
 
 impl Findings {
@@ -52,10 +54,10 @@ impl Checker {
         }
         self.findings.probes.extend(subject.probe.map(Probe::key));
         let (variable, message) = self.explain(&subject, number, &finding);
-        // One missing wait is one mistake, whatever number of variables a directive has.
-        let is_late = matches!(finding, Finding::Race { .. } | Finding::InFlight(_));
-        let variable = if subject.probe.is_none() && is_late { String::new() } else { variable };
-        if !self.findings.printed.insert((kind, place.to_string(), variable)) {
+        // One missing wait is one mistake, whatever a directive's variables and the queue's work.
+        let is_early = matches!(finding, Finding::Race { .. } | Finding::InFlight(_));
+        let what = (subject.probe.is_some() || !is_early).then_some((kind, variable));
+        if !self.findings.printed.insert((place.to_string(), what)) {
             return;
         }
         let mut text = format!("{}: error: {}", located(place), message.text);

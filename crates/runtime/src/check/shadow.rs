@@ -88,6 +88,8 @@ pub struct Shadow {
     pub cells: Vec<Cell>,
     /// The logarithm of the bytes that a cell covers.
     pub shift: u32,
+    /// The offsets whose changes an upload last undid, in order, each with the change's origin.
+    pub undone: Vec<(Range<usize>, u16)>,
     bytes: usize,
 }
 
@@ -96,6 +98,7 @@ const WIDEST: u32 = 3;
 impl Shadow {
     pub fn reset(&mut self, bytes: usize, uniform: Cell) {
         self.cells.clear();
+        self.undone.clear();
         (self.uniform, self.shift, self.bytes) = (uniform, WIDEST, bytes);
     }
 

@@ -6,6 +6,7 @@ mod races;
 use super::finding::{Finding, Subject};
 use super::memory::{Block, Kind};
 use super::order::Conflict;
+use super::remnant::Cause;
 use super::report::Message;
 use super::shadow::Touch;
 use super::{Actor, Checker, Request};
@@ -115,7 +116,7 @@ impl Explanation<'_> {
         let how = match self.block.kind {
             Kind::Local | Kind::Private => "gets its own storage",
             Kind::Shared | Kind::Variable => return (Place::Nowhere, String::new()),
-            Kind::Remnant if self.block.flags & CUDA != 0 => "is allocated",
+            Kind::Remnant if self.block.cause == Cause::Copy => "is allocated",
             Kind::Allocated | Kind::Pinned if self.block.links.is_empty() => "is allocated",
             _ => "is mapped",
         };
@@ -128,7 +129,7 @@ impl Explanation<'_> {
         let Self { deed, operand, variable, block, .. } = self;
         let Words { to_host, to_device, copy, copy_in } = self.words;
         let (text, notes, hint) = match *finding {
-            Finding::HostOutdated(write) if block.flags & STAND_IN != 0 => (
+            Finding::HostOutdated(write) if block.cause == Cause::Scalar => (
                 format!("{deed}, which only the device has changed"),
                 vec![
                     self.at(write, "the device wrote it here"),
@@ -216,11 +217,13 @@ impl Explanation<'_> {
                     "{deed}, which was copied back though nothing had written it on the device"
                 ),
                 vec![self.at(transfer, "it was copied back here"), self.origin()],
-                match block.flags & CUDA {
-                    0 => format!(
+                match block.cause {
+                    Cause::Copy => {
+                        "have the kernel reach every element, or set the memory first".into()
+                    }
+                    _ => format!(
                         "map it with '{copy}{operand})', or copy back only what the device writes"
                     ),
-                    _ => "have the kernel reach every element, or set the memory first".into(),
                 },
             ),
             Finding::Barrier { arrived, expected, other } => (
