@@ -42,6 +42,19 @@ contains
     sink = sum(2 * fixed(3:8, 2)) ! finds: host reads 'fixed(5,2)'
   end subroutine
 
+  subroutine sections(a, first)
+    real(8) :: a(-5:, :)
+    real(8), allocatable :: own(:, :)
+    integer :: first
+    allocate(own(0:9, 3:6), source=1d0)
+    !$acc kernels copyin(a, own)
+    a(1, 2) = -7
+    own(4, 5) = -7
+    !$acc end kernels
+    sink = sum(2 * a(:, :)) ! finds: host reads 'a(1,2)'
+    sink = sum(2 * own(8:0:-2, first:)) ! finds: host reads 'own(4,5)'
+  end subroutine
+
   subroutine memory(m, a, b)
     integer :: m, i
     real(8) :: a(0:m - 1), b(m)
@@ -112,8 +125,9 @@ end module
 
 program main
   use mistakes
-  real(8) :: grid(10, 2) = 1, rows(n, 6) = 1
+  real(8) :: grid(10, 2) = 1, other(10, 2) = 1, rows(n, 6) = 1
   call old_values(grid)
+  call sections(other, 4)
   call memory(n, rows(:, 1), rows(:, 2))
   call freed
   call missing_waits(rows(:, 3), rows(:, 4))

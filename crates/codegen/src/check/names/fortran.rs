@@ -3,7 +3,7 @@
 
 use super::{Path, Subscript, decode};
 use crate::check::access::{Access, accesses, base_of};
-use gangway_llvm::{Bounds, Module, Opcode, SourceKind, SourceType, Type, Value};
+use gangway_llvm::{Bounds, Builder, Module, Opcode, SourceKind, SourceType, Type, Value};
 
 fn is_descriptor(ty: Type) -> bool {
     let byte = Type::int(8);
@@ -32,8 +32,23 @@ fn is(value: Value, opcode: Opcode) -> bool {
     value.is_instruction() && value.is(opcode) && value.never_wraps(true)
 }
 
+/// In a section, `subscript - lower` is spelt `steps * step + (first - lower)`.
+fn section_subscript(module: &Module, sum: Value, lower: i64) -> Option<Subscript> {
+    let (steps, start) = (sum.operand(0), sum.operand(1));
+    match start.as_int() {
+        Some(distance) => Some((Some(steps), distance + lower)),
+        None => is(start, Opcode::LLVMSub)
+            .then(|| (Some(Builder::before(module, sum).add(steps, start.operand(0))), 0)),
+    }
+}
+
 /// One dimension's subscript. `stride` is its stride in elements, if that is constant.
-fn term_subscript(term: Value, bounds: Bounds, stride: Option<i64>) -> Option<Subscript> {
+fn term_subscript(
+    module: &Module,
+    term: Value,
+    bounds: Bounds,
+    stride: Option<i64>,
+) -> Option<Subscript> {
     let lower = bounds.lower.unwrap_or(1);
     if let Some(elements) = term.as_int() {
         return Some((None, elements.checked_div(stride?)? + lower));
@@ -44,12 +59,19 @@ fn term_subscript(term: Value, bounds: Bounds, stride: Option<i64>) -> Option<Su
     }
     match factor.as_int() {
         Some(distance) => Some((None, distance + lower)),
-        None => is(factor, Opcode::LLVMSub).then(|| (Some(factor.operand(0)), 0)),
+        None if is(factor, Opcode::LLVMSub) => Some((Some(factor.operand(0)), 0)),
+        None if is(factor, Opcode::LLVMAdd) => section_subscript(module, factor, lower),
+        None => None,
     }
 }
 
 /// `unit` is what `sum` counts for each element.
-fn subscripts(mut sum: Value, bounds: &[Bounds], unit: i64) -> Option<Vec<Subscript>> {
+fn subscripts(
+    module: &Module,
+    mut sum: Value,
+    bounds: &[Bounds],
+    unit: i64,
+) -> Option<Vec<Subscript>> {
     let mut terms = Vec::new();
     while is(sum, Opcode::LLVMAdd) {
         terms.insert(0, sum.operand(0));
@@ -61,7 +83,7 @@ fn subscripts(mut sum: Value, bounds: &[Bounds], unit: i64) -> Option<Vec<Subscr
     for (position, term) in (folded..).zip(terms) {
         let stride = bounds.iter().take(position).map(|it| it.count).product::<Option<i64>>();
         let own = bounds.get(position).copied().unwrap_or_default();
-        all.push(term_subscript(term, own, stride.map(|stride| stride * unit))?);
+        all.push(term_subscript(module, term, own, stride.map(|stride| stride * unit))?);
     }
     (!all.is_empty()).then_some(all)
 }
@@ -90,7 +112,7 @@ fn offset(module: &Module, address: Value) -> Option<Path> {
         [sum] if !(is_bytes && sum.is_constant()) => {
             path.settle_at_array();
             let element = path.ty.and_then(SourceType::inner).map_or(1, SourceType::bytes);
-            match subscripts(sum, &path.bounds(), if is_bytes { element } else { 1 }) {
+            match subscripts(module, sum, &path.bounds(), if is_bytes { element } else { 1 }) {
                 Some(subscripts) if !path.is_vague && path.text.ends_with(')') => {
                     index_section(&mut path, &subscripts, is_bytes)
                 }
