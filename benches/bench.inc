@@ -32,6 +32,18 @@ contains
     error stop 1
   end subroutine
 
+  ! Between 0 and 1. `random_number` would take most of a run's time.
+  subroutine fill(values, count)
+    integer, intent(in) :: count
+    real(8), intent(out) :: values(count)
+    integer(8), save :: state = 1
+    integer :: i
+    do i = 1, count
+      state = iand(state * 1664525 + 1013904223, 2_8**32 - 1)
+      values(i) = (state + 0.5d0) / 2d0**32
+    end do
+  end subroutine
+
   real(8) function now()
     integer(8) :: ticks, rate
     call system_clock(ticks, rate)

@@ -11,8 +11,8 @@ program main
 
   n = size_arg(2**27, 2**25, 2**20)
   allocate(x(n), y(n))
-  call random_number(x)
-  call random_number(y)
+  call fill(x, size(x))
+  call fill(y, size(y))
   !$acc data copyin(x, y)
   do while (again(t))
     got = dot(x, y)

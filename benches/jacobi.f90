@@ -11,7 +11,7 @@ program main
 
   n = size_arg(8192, 4096, 512)
   allocate(a(n, n), next(n, n))
-  call random_number(a)
+  call fill(a, size(a))
   !$acc data copy(a) create(next)
   do while (again(t))
     got = iterate(a, next)

@@ -10,15 +10,15 @@ program main
 
   n = size_arg(4096, 1024, 200)
   allocate(a(n, n), b(n, n), c(n, n), x(n))
-  call random_number(a)
-  call random_number(b)
+  call fill(a, size(a))
+  call fill(b, size(b))
   !$acc data copyin(a, b) copyout(c)
   do while (again(t))
     call multiply(a, b, c)
   end do
   !$acc end data
   ! c x = a (b x) for a random x tests every element in n^2 steps.
-  call random_number(x)
+  call fill(x, size(x))
   want = matmul(a, matmul(b, x))
   call check(matmul(c, x), want, 1d-12 * want)
   call report('matmul', t)

@@ -10,7 +10,7 @@ program main
 
   n = size_arg(512, 320, 64)
   allocate(u(n, n, n), v(n, n, n))
-  call random_number(u)
+  call fill(u, size(u))
   !$acc data copyin(u) copyout(v)
   do while (again(t))
     call sweep(u, v)

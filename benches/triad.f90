@@ -11,8 +11,8 @@ program main
 
   n = size_arg(2**27, 2**25, 2**20)
   allocate(a(n), b(n), c(n))
-  call random_number(b)
-  call random_number(c)
+  call fill(b, size(b))
+  call fill(c, size(c))
   call random_number(s)
   !$acc data copyin(b, c) copyout(a)
   do while (again(t))

@@ -27,8 +27,8 @@ pub const IS_ON_CPU: &str = "__gangway_is_on_cpu";
 /// `void (Construct *)`: the host waits for the construct's work so far.
 pub const FINISH: &str = "__gangway_finish";
 /// `void *(Construct *, const Product *)`: queues the product, and returns the device address of
-/// its result, which lasts until the construct next needs private memory. Null if it is too small
-/// to gain.
+/// its result. In private memory, that lasts until the construct next needs some. Null if it is too
+/// small to gain.
 pub const PRODUCT: &str = "__gangway_product";
 /// `void (Construct *)`: undoes the structured operands and, unless it is async, waits.
 pub const END: &str = "__gangway_end";

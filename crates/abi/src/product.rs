@@ -23,4 +23,6 @@ pub struct Product {
     pub element_bytes: u64,
     pub left: Factor,
     pub right: Factor,
+    /// Where the result belongs, apart from the factors; 0 to have it in private memory.
+    pub result: u64,
 }

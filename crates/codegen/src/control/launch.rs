@@ -260,9 +260,10 @@ impl Host<'_> {
                     self.product(copier, segment, &schedule.band, schedule.product.as_ref()?)?,
                 ))
             });
-            let Some((variant, sums)) = product else { return run(&plan.best) };
+            let Some((variant, [sums, are_stored])) = product else { return run(&plan.best) };
             b.store(sums, b.field(arguments, 8 * PRIVATE_SLOT));
-            b.either(b.is_nonzero(sums), || run(variant), || run(&plan.best));
+            let finish = || b.when(b.not(are_stored), || run(variant));
+            b.either(b.is_nonzero(sums), finish, || run(&plan.best));
         };
         let run_other = |safe: &Variant| match plan
             .in_place

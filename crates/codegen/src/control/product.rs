@@ -3,7 +3,7 @@
 use super::Host;
 use super::evaluate::Evaluator;
 use crate::emit::Copier;
-use crate::schedule::{Band, Product};
+use crate::schedule::{Band, Factor, Product};
 use crate::segment::{Segment, shared_fields};
 use gangway_abi::entry;
 use gangway_llvm::{Opcode, Type, Value};
@@ -16,8 +16,8 @@ pub fn needed_values(
     band: &Band,
     product: &Product,
 ) -> Vec<Value> {
-    let parts =
-        product.factors.iter().flat_map(|factor| factor.strides.iter().chain([&factor.offset]));
+    let matrices = product.factors.iter().chain(&product.result);
+    let parts = matrices.flat_map(|matrix| matrix.strides.iter().chain([&matrix.offset]));
     let meanings =
         parts.flat_map(Polynomial::symbols).map(|symbol| analysis.symbols.meaning(symbol));
     let values = meanings.filter_map(|meaning| {
@@ -29,14 +29,15 @@ pub fn needed_values(
 }
 
 impl Host<'_> {
-    /// The sums' device address; null if the nest's own kernel should compute them.
+    /// The sums' device address, which is null if the nest's own kernel should compute them. Then
+    /// whether they are already where the nest stores them.
     pub(super) fn product(
         &self,
         copier: &Copier,
         segment: &Segment,
         band: &Band,
         product: &Product,
-    ) -> Option<Value> {
+    ) -> Option<[Value; 2]> {
         let (b, analysis) = (copier.b, copier.analysis);
         let evaluator = Evaluator { b, analysis, find: &|meaning| self.find(copier, meaning) };
         let bytes = Value::i64(product.ty.size() as i64);
@@ -52,12 +53,23 @@ impl Host<'_> {
                 fields.push(b.binary(Opcode::LLVMSDiv, evaluator.value(stride)?, bytes));
             }
         }
+        let in_place = |result: &Factor| {
+            let [down, along] = result.strides.each_ref().map(|it| evaluator.value(it));
+            let is_dense = b.and(b.equal(along?, bytes), b.equal(down?, b.mul(fields[2], bytes)));
+            let start = b.offset(copier.find(result.base)?, evaluator.value(&result.offset)?);
+            Some(b.select(is_dense, start, Value::null()))
+        };
+        let is_all = segment.outputs.is_empty() && segment.block.is_none();
+        let result = product.result.as_ref().filter(|_| is_all).and_then(in_place);
+        let result = result.unwrap_or(Value::null());
+        fields.push(result);
         assert_eq!(8 * fields.len(), size_of::<gangway_abi::Product>());
         let record = b.local(Type::i64().array(fields.len() as u64));
         fields
             .iter()
             .enumerate()
             .for_each(|(at, field)| _ = b.store(*field, b.field(record, 8 * at)));
-        Some(b.call_named(entry::PRODUCT, Type::pointer(), &[self.construct, record]))
+        let sums = b.call_named(entry::PRODUCT, Type::pointer(), &[self.construct, record]);
+        Some([sums, b.is_nonzero(result)])
     }
 }

@@ -24,7 +24,7 @@ pub use mapping::{
     BUSY_THREADS, COLUMN_THREADS, Mapping, STRUCTS_BLOCK, Suits, TILE, TILE_ROWS, WARP,
     WINDOWS_BLOCK, is_straight,
 };
-pub use product::Product;
+pub use product::{Factor, Product};
 pub use structs::Structs;
 pub use sums::{TALLY_BYTES, Tally};
 pub use wide::{Chunk, Readers, Stream, Wide};

@@ -2,11 +2,12 @@
 //! which each follows one of the band's two loops.
 //!
 //! The runtime computes all the sums. The band's kernel then runs without that loop, so whatever
-//! else the nest does, such as scaling, stays as it is.
+//! else the nest does, such as scaling, stays as it is. A nest that does nothing else needs no kernel.
 
 use super::band::Band;
 use gangway_llvm::{Opcode, Type, Value};
 use gangway_middle::analysis::{Access, Analysis, Flow, Polynomial, Symbol, has_no_effect};
+use gangway_middle::hint;
 
 /// A factor's first byte and its strides in bytes: along the band's loop, then the inner one.
 #[derive(Debug, Clone)]
@@ -30,6 +31,9 @@ pub struct Product {
     pub sum: Value,
     /// For an element, the store.
     pub store: Option<Value>,
+    /// Where the nest stores each sum, if it does nothing else. Its strides are along the band's
+    /// second closest loop, then its closest.
+    pub result: Option<Factor>,
 }
 
 /// The leaves of a tree of multiplications in a loop.
@@ -71,7 +75,7 @@ fn factor(
         (symbol as usize) < analysis.tree.loops.len()
             && analysis.tree.encloses(root, symbol as usize)
     };
-    let bytes = access.instruction.ty().size() as i64;
+    let bytes = access.bytes.as_ref()?.as_constant()?;
     let is_fixed = |part: &Polynomial| {
         !analysis.is_irregular(part, Some(root))
             && !part.symbols().any(moves)
@@ -81,6 +85,27 @@ fn factor(
     (factor.strides.iter().chain([&factor.offset]).all(is_fixed)
         && factor.strides.iter().all(|it| it.as_constant() != Some(0)))
     .then_some(factor)
+}
+
+/// The nest's one effect, if that is to store a sum that starts from zero.
+fn only_store<'a>(
+    analysis: &'a Analysis,
+    band: &Band,
+    index: usize,
+    sum: Value,
+) -> Option<&'a Access> {
+    let (root, found) = (band.loops[0], &analysis.tree.loops[index]);
+    let has_effect = |at: &Value| at.may_write() && !has_no_effect(*at) && !hint::is_hint(*at);
+    let effects: Vec<_> = analysis.tree.instructions(root).into_iter().filter(has_effect).collect();
+    let [store] = effects[..] else { return None };
+    let is_plain = store.is_store()
+        && store.is_plain_access()
+        && store.operand(0) == sum
+        && band.always_run(analysis).contains(&store.block())
+        && band.parallel.carried.is_empty()
+        && sum.is_phi()
+        && sum.incoming_from(found.preheader)?.is_zero();
+    analysis.accesses_in(root).find(|it| is_plain && it.instruction == store && it.is_exact)
 }
 
 /// `may_reorder` says whether a sum in memory, which is no reduction, may be regrouped.
@@ -152,6 +177,9 @@ pub fn find(
         ])
     };
     let factors = in_order([first?, second?]).or_else(|| in_order([second?, first?]))?;
+    let result = only_store(analysis, band, index, sum)
+        .filter(|it| scales.is_empty() && !is_subtracted && !tree.loops[root].defines(it.base))
+        .and_then(|it| factor(analysis, it, root, [1, 0].map(|rank| band.loops[band.order[rank]])));
     [Type::f32(), Type::f64()].contains(&ty).then_some(Product {
         index,
         ty,
@@ -160,5 +188,6 @@ pub fn find(
         is_subtracted,
         sum,
         store,
+        result,
     })
 }

@@ -131,7 +131,7 @@ impl Accelerator {
         );
     }
 
-    /// Queues a product into the construct's private memory, if that is worth it and there is room.
+    /// Queues a product, if that is worth it and there is room.
     pub fn product(
         &self,
         work: &mut Work,
@@ -140,10 +140,11 @@ impl Accelerator {
         place: Place,
     ) -> Option<usize> {
         let queue = work.queue;
-        let result = self
-            .backend
-            .is_worth_multiplying(product)
-            .then(|| self.private_memory(work, bytes))??;
+        let result =
+            self.backend.is_worth_multiplying(product).then(|| match product.result {
+                0 => self.private_memory(work, bytes),
+                given => Some(given as usize),
+            })??;
         work.is_busy = true;
         events::observe(
             || Event { place, device: self.id, queue, activity: Activity::Multiply(product) },

@@ -74,7 +74,10 @@ pub fn multiply(
     bytes: usize,
     place: Place,
 ) -> usize {
-    let result = buffers.take_for_product(bytes, place);
+    let result = match product.result {
+        0 => buffers.take_for_product(bytes, place),
+        given => given as usize,
+    };
     let activity = Activity::Multiply(product);
     events::observe(
         || Event { place, device: DeviceId { kind, number: 0 }, queue: Queue::SYNC, activity },
