@@ -87,7 +87,7 @@ impl Square<'_> {
         let load_all = |(position, panel): (usize, &Panel)| {
             let (thread, ty) = (self.gpu.id(Id::Thread, panel.axis), panel.load.ty());
             let load = |lane: i64| {
-                let alignment = 1 << (lane as u64 * ty.size() | 16).trailing_zeros();
+                let alignment = 1 << ((lane as u64 * ty.size()) | 16).trailing_zeros();
                 b.load(ty, self.element(position, step, thread, Value::i64(lane)))
                     .aligned(alignment)
             };

@@ -60,15 +60,15 @@ pub fn is_testable(analysis: &Analysis, root: usize, assumption: &Assumption) ->
 
 /// Whether a nest leaves nothing but its stores, and has no memory of its own.
 pub fn can_copy(analysis: &Analysis, root: usize) -> bool {
-    let is_simple = |at: Value| {
-        analysis.tree.loops[root].outside_users(at).is_empty()
-            && !at.is_alloca()
-            && !(at.is_call() && at.never_returns())
-            && !hint::is_scope_start(at)
-            && !analysis.accesses.opaque.contains(&at)
-            && !matches!(Hint::of(at), Some(Hint::ArrayReduction(_) | Hint::Gang))
+    let is_in_the_way = |at: Value| {
+        !analysis.tree.loops[root].outside_users(at).is_empty()
+            || at.is_alloca()
+            || (at.is_call() && at.never_returns())
+            || hint::is_scope_start(at)
+            || analysis.accesses.opaque.contains(&at)
+            || matches!(Hint::of(at), Some(Hint::ArrayReduction(_) | Hint::Gang))
     };
-    analysis.tree.instructions(root).into_iter().all(is_simple)
+    !analysis.tree.instructions(root).into_iter().any(is_in_the_way)
         // An array reduction belongs to the user's loop, whose directive holds only with it.
         && analysis.accesses_in(root).all(|access| !hint::is_hint(access.base))
 }
