@@ -67,7 +67,7 @@ pub enum Layout {
 pub mod kernel_flags {
     /// Threads meet at barriers or shuffles.
     pub const COOPERATES: u32 = 1 << 0;
-    /// Each gang has a fixed cost, such as a reduction's, so the grid should be about as large as
+    /// Each gang has a fixed cost, such as a tally's, so the grid should be about as large as
     /// the device holds at once.
     pub const FEW_GANGS: u32 = 1 << 1;
     /// May store pointers in mapped memory.

@@ -3,10 +3,14 @@
 
 use super::primitives::{Gpu, Id};
 use crate::emit::accumulate::{SLOT_BYTES, load_state, state_at, store_state};
+use crate::emit::tile::NO_UNROLLING;
 use crate::emit::{Accumulators, Copier, Kernel};
 use crate::schedule::{COLUMN_THREADS, WARP};
 use gangway_abi::PARTIALS_OFFSET;
 use gangway_llvm::{AtomicOp, Type, Value};
+
+/// More would cost the whole kernel registers.
+const LOADS_IN_FLIGHT: usize = 4;
 
 /// Each of `width` neighbouring lanes gets their total.
 pub fn across_lanes(
@@ -65,6 +69,26 @@ pub fn down_columns(gpu: &Gpu, accumulators: &Accumulators, state: &[Value]) -> 
     total
 }
 
+/// The total of one thread's share of the blocks' totals. The card waits for it, so several loads are
+/// in flight at once.
+fn own_share(gpu: &Gpu, accumulators: &Accumulators, partials: Value) -> Vec<Value> {
+    let (b, identity) = (gpu.b, accumulators.identity());
+    let ([thread, threads], [_, blocks]) = (gpu.thread_in_block(), gpu.block_in_grid());
+    let batch = (LOADS_IN_FLIGHT / identity.len().max(1)).max(1) as i64;
+    let range = [thread, blocks, b.mul(threads, Value::i64(batch))];
+    b.count_with(NO_UNROLLING, range, &identity, |first, total| {
+        let load = |step: i64| {
+            let other = b.add(first, b.mul(threads, Value::i64(step)));
+            let is_real = b.less(other, blocks);
+            let at = state_at(b, partials, b.select(is_real, other, first), &identity);
+            let all = load_state(b, &identity, at).into_iter().zip(&identity);
+            all.map(|(value, none)| b.select(is_real, value, *none)).collect::<Vec<_>>()
+        };
+        let loaded: Vec<_> = (0..batch).map(load).collect();
+        loaded.iter().fold(total, |total, theirs| accumulators.combine(&total, theirs))
+    })
+}
+
 /// The block that finishes last adds up every block's total, and one of its threads ends the kernel.
 pub fn across_grid(
     gpu: &Gpu,
@@ -74,7 +98,7 @@ pub fn across_grid(
     state: &[Value],
 ) {
     let b = gpu.b;
-    let ([thread, threads], [block, blocks]) = (gpu.thread_in_block(), gpu.block_in_grid());
+    let ([thread, _], [block, blocks]) = (gpu.thread_in_block(), gpu.block_in_grid());
     let (counter, partials) =
         (kernel.scratch(), b.field(kernel.scratch(), PARTIALS_OFFSET as usize));
     let is_first = b.equal(thread, Value::i64(0));
@@ -89,15 +113,7 @@ pub fn across_grid(
     let earlier = b.resize(b.load(Type::i32(), finished), Type::i64(), false);
     b.when(b.equal(b.add(earlier, Value::i64(1)), blocks), || {
         gpu.fence();
-        let some = b.count_with(
-            crate::emit::tile::NO_UNROLLING,
-            [thread, blocks, threads],
-            &accumulators.identity(),
-            |other, total| {
-                accumulators
-                    .combine(&total, &load_state(b, state, state_at(b, partials, other, state)))
-            },
-        );
+        let some = own_share(gpu, accumulators, partials);
         let total = across_block(gpu, accumulators, &some);
         b.when(is_first, || {
             b.store(Value::i32(0), counter);

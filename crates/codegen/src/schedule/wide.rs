@@ -272,8 +272,14 @@ pub fn find(
         if !(least..=MOST_KEPT).contains(&wide.kept.len()) {
             wide.kept.clear();
         }
-        // Each sweep starts by loading what its steps then keep.
-        let length = if rows == 1 && wide.kept.len() >= 6 { 32 } else { 16 };
+        // A sweep starts by loading what its steps then keep. But the shorter it is, the closer in
+        // memory all running blocks stay.
+        let length = match wide.kept.len() {
+            ..=2 => 4,
+            3..=5 => 8,
+            _ if rows == 1 => 32,
+            _ => 16,
+        };
         wide.sweep =
             swept.map(|position| (position, if wide.kept.is_empty() { 1 } else { length / rows }));
         let is_small = rows == 1

@@ -7,6 +7,10 @@ const DEFAULT_THREADS: u32 = 256;
 const MOST_THREADS: u32 = 1024;
 /// The width of a block over a nest of loops.
 const NEST_WIDTH: u32 = 64;
+/// Each block of a reduction has a fixed cost, so it strides at least this often. But blocks that
+/// stride for long drift apart in memory, which slows their stores; so the card is filled many times.
+const LEAST_STRIDES: u64 = 4;
+const MOST_BLOCKS_A_MULTIPROCESSOR: u32 = 64;
 const LARGEST_GRID: [u64; 3] = [i32::MAX as u64, 65535, 65535];
 
 #[derive(Debug, Clone, Copy)]
@@ -81,14 +85,19 @@ pub fn choose(kernel: &Kernel, launch: &Launch, card: &Card, occupancy: &Occupan
     if launch.num_gangs > 0 {
         most = most.min(launch.num_gangs as u64);
     }
-    let reduces = kernel.partial_bytes > 0 && kernel.flags & kernel_flags::SLICED == 0;
-    if kernel.flags & kernel_flags::FEW_GANGS != 0 || reduces || private > 0 {
+    let needed = needed_blocks(layout, kernel, launch, block, resident);
+    if kernel.flags & kernel_flags::FEW_GANGS != 0 || private > 0 {
         most = most.min(resident);
+    } else if kernel.partial_bytes > 0 && kernel.flags & kernel_flags::SLICED == 0 {
+        let all = needed.into_iter().fold(1, u64::saturating_mul);
+        let waves = (all / (LEAST_STRIDES * resident))
+            .min((MOST_BLOCKS_A_MULTIPROCESSOR / per_multiprocessor).into());
+        most = most.min(resident * waves.max(1));
     }
     if let Some(affordable) = (card.private_memory as u64).checked_div(private) {
         most = most.min(affordable.max(1));
     }
-    Geometry { grid: fit(needed_blocks(layout, kernel, launch, block, resident), most), block }
+    Geometry { grid: fit(needed, most), block }
 }
 
 /// The power of two that covers `count`, up to `most`; `most` if the count is unknown.
@@ -191,10 +200,17 @@ mod tests {
     }
 
     #[test]
-    fn reductions_and_unknown_extents_fill_the_card_once() {
-        let reduction = Kernel { flags: kernel_flags::FEW_GANGS, ..kernel(Layout::Flat) };
-        assert_eq!(shape(&reduction, &launch([1 << 27, 1, 1])).0, [132 * 8, 1, 1]);
-        assert_eq!(shape(&reduction, &launch([300, 1, 1])).0, [2, 1, 1]);
+    fn reductions_fill_the_card_a_whole_number_of_times() {
+        let reduction = Kernel { partial_bytes: 8, ..kernel(Layout::Flat) };
+        let blocks = |count| shape(&reduction, &launch([count, 1, 1])).0[0];
+        assert_eq!([300, 1 << 20, 1 << 22, 1 << 27].map(blocks), [2, 1056, 3 * 1056, 8 * 1056]);
+    }
+
+    #[test]
+    fn tallies_and_unknown_extents_fill_the_card_once() {
+        let tallies = Kernel { flags: kernel_flags::FEW_GANGS, ..kernel(Layout::Flat) };
+        assert_eq!(shape(&tallies, &launch([1 << 27, 1, 1])).0, [132 * 8, 1, 1]);
+        assert_eq!(shape(&tallies, &launch([300, 1, 1])).0, [2, 1, 1]);
         assert_eq!(shape(&kernel(Layout::Flat), &launch([0, 1, 1])).0, [132 * 8, 1, 1]);
     }
 
