@@ -33,7 +33,7 @@ fn tests(analysis: &Analysis, band: &Band) -> Vec<String> {
             analysis.name_of(*first),
             analysis.name_of(*second)
         ),
-        Assumption::NotNegative(_) => "if the sizes at run time keep iterations apart".into(),
+        Assumption::Sizes(_) => "if the sizes at run time keep iterations apart".into(),
     };
     band.parallel.assumptions.iter().map(describe).collect::<IndexSet<_>>().into_iter().collect()
 }

@@ -19,9 +19,9 @@ impl Evaluator<'_> {
     }
 
     /// Whether none of the polynomials is negative.
-    pub fn holds(&self, conditions: &[Polynomial]) -> Option<Value> {
+    pub fn holds<'p>(&self, conditions: impl IntoIterator<Item = &'p Polynomial>) -> Option<Value> {
         let b = self.b;
-        conditions.iter().try_fold(Value::bool(true), |all, it| {
+        conditions.into_iter().try_fold(Value::bool(true), |all, it| {
             Some(b.and(all, b.at_most(Value::i64(0), self.value(it)?)))
         })
     }
@@ -34,7 +34,9 @@ impl Evaluator<'_> {
     ) -> Option<Value> {
         let b = self.b;
         match assumption {
-            Assumption::NotNegative(condition) => self.holds(std::slice::from_ref(condition)),
+            Assumption::Sizes(proofs) => {
+                proofs.iter().filter_map(|proof| self.holds(proof)).reduce(|x, y| b.or(x, y))
+            }
             Assumption::Apart(first, second) => {
                 let (first, second) = (extent(*first)?, extent(*second)?);
                 let apart =

@@ -18,7 +18,7 @@ use crate::segment::{Segment, shared_fields};
 use gangway_abi::{Action, entry};
 use gangway_directives::diagnostic::Diagnostic;
 use gangway_llvm::{Block, Builder, Function, Module, Type, Value};
-use gangway_middle::analysis::{Analysis, Assumption, has_no_effect, location_of, variable_name};
+use gangway_middle::analysis::{Analysis, has_no_effect, location_of, variable_name};
 use gangway_middle::hint::{self, Hint};
 use gangway_middle::prepare::Inputs;
 use gangway_middle::records::{OperandList, OperandRecord};
@@ -88,8 +88,7 @@ fn exact_fields(analysis: &Analysis, segments: &[Segment]) -> IndexSet<Value> {
             values.extend(product::needed_values(analysis, band, product));
         }
         for assumption in segment.schedule.iter().flat_map(|schedule| &schedule.assumptions) {
-            let Assumption::NotNegative(condition) = assumption else { continue };
-            values.extend(analysis.symbols.values_in(condition));
+            values.extend(assumption.sizes().flat_map(|size| analysis.symbols.values_in(size)));
         }
     }
     values.into_iter().flat_map(|value| shared_fields(analysis, value)).collect()

@@ -137,7 +137,7 @@ impl Finder<'_> {
                     limit(&mut self.found.limits[position].most, &most, i64::min);
                 }
                 Need::Assumed(size) => {
-                    _ = self.found.assumptions.insert(Assumption::NotNegative(size))
+                    _ = self.found.assumptions.insert(Assumption::not_negative(size))
                 }
             }
         }

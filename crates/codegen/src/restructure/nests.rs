@@ -51,10 +51,9 @@ pub fn is_testable(analysis: &Analysis, root: usize, assumption: &Assumption) ->
                 analysis.accesses_in(root).filter(|it| [first, second].contains(&&it.base));
             all.all(|access| is_regular(analysis, root, access))
         }
-        Assumption::NotNegative(condition) => {
-            analysis.symbols.has_no_counters(condition)
-                && !analysis.is_irregular(condition, Some(root))
-        }
+        Assumption::Sizes(_) => assumption.sizes().all(|size| {
+            analysis.symbols.has_no_counters(size) && !analysis.is_irregular(size, Some(root))
+        }),
     }
 }
 

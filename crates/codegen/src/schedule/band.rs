@@ -1,7 +1,9 @@
 //! Bands: perfect, rectangular nests of parallel loops, whose iterations can run in any order.
 
 use gangway_llvm::{Block, Dominators, Value};
-use gangway_middle::analysis::{self, Access, Analysis, Assumption, Flow, Meaning, Node, Parallel};
+use gangway_middle::analysis::{
+    self, Access, Analysis, Assumption, Flow, Meaning, Node, Parallel, Polynomial, Proof,
+};
 use gangway_middle::hint::{self, Hint};
 use indexmap::IndexSet;
 use std::collections::HashSet;
@@ -81,14 +83,28 @@ pub struct Finder<'a> {
 }
 
 impl Finder<'_> {
+    /// What makes a loop's proof hold each time that the kernel reaches it.
+    fn throughout(&self, index: usize, proof: &Proof) -> Option<Proof> {
+        let (analysis, scope, mut sizes) = (self.analysis, Some(self.root), Vec::new());
+        for size in proof {
+            let loops = analysis.loops_up_to(Some(index), scope);
+            let least = analysis.extreme(size, &loops, false, &mut sizes)?;
+            sizes.push(least);
+        }
+        let may_hold = |size: &Polynomial| {
+            !analysis.is_irregular(size, scope) && size.as_constant().is_none_or(|it| it >= 0)
+        };
+        let is_unknown = |size: &Polynomial| size.as_constant().is_none();
+        sizes.iter().all(may_hold).then(|| sizes.into_iter().filter(is_unknown).collect())
+    }
+
     /// Restates assumptions in what the host knows, or gives `None`.
     fn testable(
         &self,
         index: usize,
         assumptions: impl IntoIterator<Item = Assumption>,
     ) -> Option<IndexSet<Assumption>> {
-        let analysis = self.analysis;
-        let root = &analysis.tree.loops[self.root];
+        let root = &self.analysis.tree.loops[self.root];
         let mut testable = IndexSet::new();
         for assumption in assumptions {
             match assumption {
@@ -97,23 +113,9 @@ impl Finder<'_> {
                     return None;
                 }
                 Assumption::Apart(..) => _ = testable.insert(assumption),
-                Assumption::NotNegative(condition) => {
-                    let mut conditions = Vec::new();
-                    let loops = analysis.loops_up_to(Some(index), Some(self.root));
-                    let least = analysis.extreme(&condition, &loops, false, &mut conditions)?;
-                    for condition in conditions.into_iter().chain([least]) {
-                        if analysis.is_irregular(&condition, Some(self.root))
-                            || condition.as_constant().is_some_and(|it| it < 0)
-                        {
-                            return None;
-                        }
-                        testable.extend(
-                            condition
-                                .as_constant()
-                                .is_none()
-                                .then_some(Assumption::NotNegative(condition)),
-                        );
-                    }
+                Assumption::Sizes(proofs) => {
+                    let known = proofs.iter().filter_map(|proof| self.throughout(index, proof));
+                    testable.extend(Assumption::any_of(known)?);
                 }
             }
         }

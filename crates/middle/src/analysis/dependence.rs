@@ -1,12 +1,10 @@
 //! Decides whether a loop's iterations can run at once.
 //!
-//! Two accesses to one array are compared by their ranges, if need be modulo a row's length.
 //! What cannot be proven when compiling is left as an assumption to test at run time.
 
 use super::carried::{self, Carried};
-use super::polynomial::{Polynomial, Symbol};
-use super::ranges::{Range, TYPICAL};
-use super::{Access, Analysis};
+use super::separation::Pair;
+use super::{Access, Analysis, Assumption};
 use crate::hint::Hint;
 use crate::prepare::Origin;
 use crate::reduction::ArrayReduction;
@@ -14,13 +12,6 @@ use crate::region::Storage;
 use gangway_directives::unit::{ComputeKind, Order};
 use gangway_llvm::Value;
 use indexmap::IndexSet;
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Assumption {
-    NotNegative(Polynomial),
-    /// What is touched through one pointer does not overlap what is touched through the other.
-    Apart(Value, Value),
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct Parallel {
@@ -218,101 +209,10 @@ impl Analysis {
         if self.tree.loops[root].defines(first.base) {
             return Err(format!("iterations may write the same element through {name}"));
         }
-        let strides = self
-            .loops_up_to(first.within, Some(root))
-            .into_iter()
-            .filter_map(|inner| first.offset.split(inner as Symbol));
-        let moduli =
-            strides.map(|(slope, _)| if self.is_likely_negative(&slope) { -&slope } else { slope });
-        let moduli = moduli.filter(|modulus| modulus.as_constant() != Some(0)).map(Some);
-        let mut proofs: Vec<_> = [None]
-            .into_iter()
-            .chain(moduli)
-            .flat_map(|modulus| self.proofs([root, index], [first, second], modulus))
-            .flatten()
-            .collect();
-        let doubt = |proof: &Vec<Polynomial>| {
-            (proof.iter().any(|condition| self.is_likely_negative(condition)), proof.len())
-        };
-        proofs.sort_by_key(doubt);
-        match proofs.into_iter().next() {
-            Some(proof) => Ok(proof.into_iter().map(Assumption::NotNegative).collect()),
-            None if first.writes && second.writes => {
-                Err(format!("iterations may write the same element of {name}"))
-            }
-            None => Err(format!("an iteration may read an element of {name} that another writes")),
-        }
-    }
-
-    /// Sets of conditions, any one of which keeps the accesses apart.
-    fn proofs(
-        &self,
-        [root, index]: [usize; 2],
-        pair: [&Access; 2],
-        modulus: Option<Polynomial>,
-    ) -> Option<Vec<Vec<Polynomial>>> {
-        let scope = Some(root);
-        let in_one_iteration = |access: &Access| {
-            let start = modulus
-                .as_ref()
-                .map_or_else(|| access.offset.clone(), |modulus| access.offset.reduced(modulus));
-            let mut inner = self.loops_up_to(access.within, scope);
-            inner.retain(|inner| *inner != index);
-            self.range_over(&start, &(&start + access.bytes.as_ref()?), &inner, scope)
-        };
-        let [a, b] = [in_one_iteration(pair[0])?, in_one_iteration(pair[1])?];
-        let in_all = |range: &Range| self.range_over(&range.low, &range.high, &[index], scope);
-        let [all_a, all_b] = [in_all(&a)?, in_all(&b)?];
-        let mut common = [&a, &b, &all_a, &all_b].map(|range| range.conditions.clone()).concat();
-        if let Some(modulus) = &modulus {
-            let moves = |symbol: Symbol| {
-                (symbol as usize) < self.tree.loops.len()
-                    && self.tree.encloses(root, symbol as usize)
-            };
-            if self.is_irregular(modulus, scope) || modulus.symbols().any(moves) {
-                return None;
-            }
-            common.extend([
-                modulus - &(&all_a.high - &all_b.low),
-                modulus - &(&all_b.high - &all_a.low),
-            ]);
-        }
-
-        let slope =
-            |polynomial: &Polynomial| polynomial.split(index as Symbol).map(|(slope, _)| slope);
-        // Everything of one iteration lies below everything of the next, or above it.
-        let rising = |from: &Range, to: &Range| {
-            Some([slope(&to.low)?, &(&to.low + &slope(&to.low)?) - &from.high])
-        };
-        let falling = |from: &Range, to: &Range| {
-            Some([-&slope(&to.high)?, &from.low - &(&to.high + &slope(&to.high)?)])
-        };
-        // A limit on a size is believed if it leaves room for this many.
-        let (small_row, small_array) = (2.5, 32.0);
-        let candidates = [
-            ([rising(&a, &b)?, rising(&b, &a)?].concat(), small_row),
-            ([falling(&a, &b)?, falling(&b, &a)?].concat(), small_row),
-            (vec![&all_b.low - &all_a.high], small_array),
-            (vec![&all_a.low - &all_b.high], small_array),
-        ];
-        let settle = |(own, small): (Vec<Polynomial>, f64)| {
-            let mut conditions = Vec::new();
-            for (condition, small) in
-                own.iter().map(|it| (it, small)).chain(common.iter().map(|it| (it, small_row)))
-            {
-                let least = self.extreme(condition, &[index], false, &mut conditions)?;
-                let is_limit =
-                    least.terms().all(|(symbols, times)| symbols.len() == usize::from(times < 0));
-                let (up, down) = self.weigh(&least, if is_limit { small } else { TYPICAL });
-                let may_hold = if is_limit { up >= down } else { 1.5 * up >= down };
-                match least.as_constant() {
-                    _ if self.is_never_negative(&least) => {}
-                    None if may_hold => conditions.push(least),
-                    _ => return None,
-                }
-            }
-            Some(conditions)
-        };
-        Some(candidates.into_iter().filter_map(settle).collect())
+        let proofs = Pair { analysis: self, root, index, accesses: [first, second] }.proofs();
+        Assumption::any_of(proofs).ok_or_else(|| match first.writes && second.writes {
+            true => format!("iterations may write the same element of {name}"),
+            false => format!("an iteration may read an element of {name} that another writes"),
+        })
     }
 }

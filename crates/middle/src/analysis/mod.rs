@@ -1,6 +1,7 @@
 //! A region's loops, its accesses, and the dependences between them.
 
 mod access;
+mod assumption;
 mod carried;
 mod closure;
 mod counted;
@@ -9,14 +10,16 @@ mod footprint;
 mod guards;
 mod polynomial;
 mod ranges;
+mod separation;
 mod symbols;
 mod tree;
 
 pub use access::{Access, Accesses};
+pub use assumption::{Assumption, Proof};
 pub use carried::{Carried, Flow, passed_from_parent, start, unhinted, variable_name};
 pub use closure::closure;
 pub use counted::{Counted, Induction, has_no_effect};
-pub use dependence::{Assumption, Parallel, Verdict};
+pub use dependence::{Parallel, Verdict};
 pub use footprint::{Footprint, Piece};
 pub use polynomial::{Polynomial, Symbol};
 pub use ranges::Range;

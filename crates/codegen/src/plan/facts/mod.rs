@@ -146,7 +146,7 @@ fn sequential(analysis: &Analysis, segment: &Segment, schedule: Option<&Schedule
                     analysis.name_of(*second)
                 )
             }
-            Assumption::NotNegative(_) => "its sizes do not keep iterations apart".into(),
+            Assumption::Sizes(_) => "its sizes do not keep iterations apart".into(),
         });
         let doubts: Vec<_> = doubts.collect::<IndexSet<_>>().into_iter().collect();
         Some(note("sequential", at, doubts.join(", or ")))
