@@ -19,8 +19,9 @@ pub fn compile(
 ) -> io::Result<Option<Compiled>> {
     let original = read(preprocessed)?;
     let (text, unit) = match fortran::rewrite(&original, settings, diagnostics) {
-        Outcome::Rewritten { text, unit } => (text, unit),
-        Outcome::Unchanged => (original, Unit::default()),
+        Outcome::Rewritten { text, unit } => (text, Some(unit)),
+        Outcome::Repaired(text) => (text, options.check.then(Unit::default)),
+        Outcome::Unchanged => (original, Some(Unit::default())),
         Outcome::Rejected | Outcome::Unbalanced => return Ok(None),
     };
     let (source, bitcode) =
@@ -38,6 +39,9 @@ pub fn compile(
     if !attempt.status.success() {
         return Ok(None);
     }
+    let Some(unit) = unit else {
+        return Ok(gangway_codegen::repair_fortran(&read(&bitcode)?, options, diagnostics));
+    };
     let compiled = gangway_codegen::compile(&read(&bitcode)?, &unit, options, diagnostics);
     for diagnostic in diagnostics {
         restore_folder(&mut diagnostic.location.file, &unit);

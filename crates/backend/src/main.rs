@@ -58,12 +58,14 @@ fn run(path: &Path) -> io::Result<bool> {
             preprocessed,
             module_folders,
             offloads_concurrent,
+            ignores_openacc,
         } => {
             let mut flang = Command::new(flang);
             flang.args(flags);
             let settings = gangway_frontend::fortran::Options {
                 module_folders: module_folders.clone(),
                 offloads_concurrent: *offloads_concurrent,
+                ignores_openacc: *ignores_openacc,
             };
             fortran::compile(flang, preprocessed, &settings, &options(&job), &mut diagnostics)?
         }

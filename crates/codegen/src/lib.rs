@@ -18,7 +18,7 @@ mod schedule;
 mod segment;
 mod waits;
 
-pub use pipeline::{compile, complete};
+pub use pipeline::{compile, complete, repair_fortran};
 
 use gangway_abi::DeviceKind;
 use std::path::PathBuf;

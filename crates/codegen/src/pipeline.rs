@@ -157,6 +157,20 @@ fn finish(module: &Module, ptx: Vec<(u32, String)>, options: &Options) -> Compil
     Compiled { bitcode: module.bitcode(), ptx }
 }
 
+/// For a Fortran file with nothing to offload. Its object does not need the runtime.
+pub fn repair_fortran(
+    bitcode: &[u8],
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<Compiled> {
+    let module = or_report(Module::parse(bitcode), diagnostics)?;
+    module.functions().into_iter().for_each(gangway_middle::fortran::allow_negative_indices);
+    if !options.debug_info {
+        module.strip_debug_info();
+    }
+    Some(Compiled { bitcode: module.bitcode(), ptx: Vec::new() })
+}
+
 /// Compiles a front end's unoptimised bitcode. `None` means that `diagnostics` got an error.
 pub fn compile(
     bitcode: &[u8],

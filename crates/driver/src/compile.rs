@@ -21,10 +21,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+/// Whether sources may need more than Clang or Flang alone.
+pub fn needs_steps(session: &Session) -> bool {
+    session.line.offloads() || fortran::has_shifts(session)
+}
+
 /// `-c`, `-S` and `-fsyntax-only`. An error in one source does not stop the others.
 pub fn compile_all(session: &Session) -> Result<()> {
     let line = &session.line;
-    if !line.offloads() || line.inputs().all(|input| input.language.is_none()) {
+    if !needs_steps(session) || line.inputs().all(|input| input.language.is_none()) {
         return session.run(&mut session.whole_command()?);
     }
     let extension = match (line.goal, line.has_flag("-emit-llvm")) {

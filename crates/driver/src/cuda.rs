@@ -164,8 +164,7 @@ impl Source<'_> {
         session.add_input(&mut command, input)?;
         command.args(UNOPTIMISED_BITCODE.split_whitespace()).arg("-o").arg(&bitcode);
         // As with `nvcc`. Many programs that are built so would not survive the optimiser.
-        command
-            .args(session.line.optimisation().is_none_or(|level| level == "-O0").then_some("-O0"));
+        command.args((!session.line.optimises()).then_some("-O0"));
         report_with_hints(&session.run_quietly(&mut command)?).map(|()| bitcode)
     }
 

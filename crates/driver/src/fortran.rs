@@ -22,6 +22,14 @@ fn choice<'f>(line: &CommandLine, flags: [&'f str; 2], is_first_by_default: bool
     stated.unwrap_or(flags[usize::from(!is_first_by_default)])
 }
 
+/// Whether some source may need the back end though nothing is offloaded.
+pub fn has_shifts(session: &Session) -> bool {
+    let mut sources = session.line.inputs().filter(|it| it.language == Some(Language::Fortran));
+    // A file that cannot be read is Flang's to report.
+    session.line.optimises()
+        && sources.any(|it| fs::read(&it.path).is_ok_and(|source| fortran::may_shift(&source)))
+}
+
 /// `None` if Flang can compile the source as it is.
 pub fn task(session: &Session, input: &Input) -> Result<Option<Task>> {
     let line = &session.line;
@@ -40,9 +48,9 @@ pub fn task(session: &Session, input: &Input) -> Result<Option<Task>> {
     let preprocessed = session.scratch_file(input.named_with("i"))?;
     let mut command = session.step();
     session.add_input(&mut command, input)?;
-    command
-        .args([form, choice(line, ["-cpp", "-nocpp"], has_macros)])
-        .args(line.openacc.then_some("-fopenacc"));
+    command.args([form, choice(line, ["-cpp", "-nocpp"], has_macros)]);
+    // Unless Flang is given one model, it keeps the lines of all, those behind `!$` too.
+    command.arg("-fopenacc").args((!line.openacc).then_some("-U_OPENACC"));
     let attempt = session
         .run_quietly(command.args(fortran::PREPROCESS_FLAGS).arg("-o").arg(&preprocessed))?;
     if !attempt.status.success() {
@@ -54,10 +62,12 @@ pub fn task(session: &Session, input: &Input) -> Result<Option<Task>> {
         Vec::from_iter(line.module_folder.clone()),
     ]
     .concat();
-    let options = Options { module_folders, offloads_concurrent: line.stdpar };
+    let ignores_openacc = !line.openacc && !line.stdpar;
+    let options = Options { module_folders, offloads_concurrent: line.stdpar, ignores_openacc };
     let text = fs::read(&preprocessed).map_err(Error::io("read", &preprocessed))?;
     match fortran::rewrite(&text, &options, &mut Vec::new()) {
         Outcome::Unchanged if !line.kernels.check => return Ok(None),
+        Outcome::Repaired(_) if !line.kernels.check && !line.optimises() => return Ok(None),
         Outcome::Unbalanced => {
             let mut command = session.step();
             session.add_input(&mut command, input)?;
@@ -67,7 +77,7 @@ pub fn task(session: &Session, input: &Input) -> Result<Option<Task>> {
                 input.path.display()
             )));
         }
-        Outcome::Unchanged | Outcome::Rewritten { .. } | Outcome::Rejected => report(&attempt)?,
+        _ => report(&attempt)?,
     }
     let mut flang = session.step();
     flang.arg(form);
@@ -77,6 +87,7 @@ pub fn task(session: &Session, input: &Input) -> Result<Option<Task>> {
         preprocessed,
         module_folders: options.module_folders,
         offloads_concurrent: line.stdpar,
+        ignores_openacc,
     }))
 }
 

@@ -48,6 +48,7 @@ pub enum Task {
         preprocessed: PathBuf,
         module_folders: Vec<PathBuf>,
         offloads_concurrent: bool,
+        ignores_openacc: bool,
     },
     /// Finishes the kernels that call other files, from a linked file's carried section.
     Complete { section: PathBuf },

@@ -59,7 +59,7 @@ impl Linker<'_> {
         let whole = || Ok(self.with_runtime(session.whole_command()?));
         let sources: Vec<_> =
             session.line.inputs().filter(|input| input.language.is_some()).collect();
-        if !session.line.offloads() || sources.is_empty() {
+        if !compile::needs_steps(session) || sources.is_empty() {
             session.run(&mut whole()?)?;
             return self.finish(whole()?);
         }

@@ -198,6 +198,10 @@ impl Value {
     pub fn never_wraps(self, signed: bool) -> bool {
         0 != if signed { ffi!(LLVMGetNSW(self.0)) } else { ffi!(LLVMGetNUW(self.0)) }
     }
+    /// Of an addition, subtraction, multiplication or left shift.
+    pub fn allow_unsigned_wrap(self) {
+        ffi!(LLVMSetNUW(self.0, 0));
+    }
     /// Adds to an instruction's liberties, if it can have any.
     pub fn allow(self, math: FastMath) {
         use llvm_sys::*;

@@ -121,6 +121,10 @@ impl CommandLine {
         self.has_directives() || self.inputs().any(|input| input.is_cuda)
     }
 
+    pub fn optimises(&self) -> bool {
+        self.optimisation().is_some_and(|level| level != "-O0")
+    }
+
     /// Whether a flag has switched directives on.
     pub fn has_directives(&self) -> bool {
         self.openacc || self.stdpar || self.host_openmp

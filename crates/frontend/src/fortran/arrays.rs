@@ -13,26 +13,10 @@ const SPELLINGS: [(&str, &str, &str); 3] = [
 ];
 
 fn respell(statement: &str, (name, before, after): (&str, &str, &str)) -> String {
-    let mut result = statement.to_owned();
-    let unquoted: String = text::letters(statement)
-        .flat_map(|(it, is_quoted)| {
-            std::iter::repeat_n(
-                if is_quoted || !it.is_ascii() { '?' } else { it.to_ascii_lowercase() },
-                it.len_utf8(),
-            )
-        })
-        .collect();
-    for (at, _) in unquoted.rmatch_indices(name) {
-        let is_whole_name =
-            !unquoted[..at].trim_end().ends_with(|it| text::is_name_part(it) || it == '%');
-        let call = text::group(result[at + name.len()..].trim_start()).filter(|_| is_whole_name);
-        if let Some((array, rest)) =
-            call.filter(|(it, _)| text::find(it, ",").or(text::find(it, "=")).is_none())
-        {
-            result = format!("{}{before}{array}{after}{rest}", &result[..at]);
-        }
-    }
-    result
+    text::replace_calls(statement, name, |array| {
+        let is_alone = text::find(array, ",").or(text::find(array, "=")).is_none();
+        is_alone.then(|| format!("{before}{array}{after}"))
+    })
 }
 
 impl Rewriter<'_> {
@@ -54,8 +38,7 @@ impl Rewriter<'_> {
             statement.insert_str(equals, &format!("({})", vec![":"; array.rank()].join(",")));
         }
 
-        let is_intrinsic =
-            |name: &str| self.symbols.find(scope, name).is_none_or(|it| it.symbol.has("intrinsic"));
+        let is_intrinsic = |name: &str| self.symbols.may_be_intrinsic(scope, name);
         for spelling in SPELLINGS {
             let mut names =
                 spelling.1.split('(').chain([spelling.0]).filter(|name| !name.is_empty());

@@ -13,6 +13,7 @@ mod markers;
 mod messages;
 mod openmp;
 mod residence;
+mod shifts;
 mod structure;
 mod symbols;
 mod text;
@@ -55,11 +56,15 @@ pub struct Options {
     pub module_folders: Vec<PathBuf>,
     /// Whether `do concurrent` is offloaded outside compute constructs too.
     pub offloads_concurrent: bool,
+    /// Whether OpenACC's directives are only comments.
+    pub ignores_openacc: bool,
 }
 
 pub enum Outcome {
     /// Nothing in the file concerns a device.
     Unchanged,
+    /// As `Unchanged`, but Flang would get its shifts wrong as they were written.
+    Repaired(Vec<u8>),
     /// In the source form that it had.
     Rewritten { text: Vec<u8>, unit: Unit },
     /// The diagnostics got an error.
@@ -68,12 +73,20 @@ pub enum Outcome {
     Unbalanced,
 }
 
-/// Whether a source could be anything but [`Outcome::Unchanged`].
-pub fn may_need_rewriting(source: &[u8]) -> bool {
+fn mentions(source: &[u8], signs: &[&str]) -> bool {
     let mut letters = source.to_ascii_lowercase();
     letters.retain(|byte| !byte.is_ascii_whitespace());
-    let signs = ["$acc", "$omp", "include", "allocate", "concurrent"];
     signs.iter().any(|sign| memchr::memmem::find(&letters, sign.as_bytes()).is_some())
+}
+
+/// Whether a source could need rewriting even if its directives are ignored.
+pub fn may_shift(source: &[u8]) -> bool {
+    mentions(source, &shifts::NAMES)
+}
+
+/// Whether a source could be anything but [`Outcome::Unchanged`].
+pub fn may_need_rewriting(source: &[u8]) -> bool {
+    mentions(source, &["$acc", "$omp", "include", "allocate", "concurrent"]) || may_shift(source)
 }
 
 pub fn rewrite(
@@ -81,7 +94,8 @@ pub fn rewrite(
     options: &Options,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Outcome {
-    let lines = lines::read(preprocessed);
+    let mut lines = lines::read(preprocessed);
+    lines.retain(|line| !options.ignores_openacc || line.kind != lines::Kind::Directive);
     let mut symbols = symbols::Symbols::default();
     let Some(places) = structure::read(&lines, &options.module_folders, &mut symbols) else {
         let of_kind = |kind| lines.iter().filter(move |line| line.kind == kind);
@@ -94,13 +108,16 @@ pub fn rewrite(
             Outcome::Unbalanced
         };
     };
+    let has_shifts = shifts::protect(&mut lines, &places, &symbols);
     let first = diagnostics.len();
     let (edits, unit) = Rewriter::new(&lines, &places, symbols, options, diagnostics).run();
     if diagnostics[first..].iter().any(|found| found.severity == Severity::Error) {
         Outcome::Rejected
-    } else if edits.is_empty() && unit.routines.is_empty() {
-        Outcome::Unchanged
-    } else {
+    } else if !edits.is_empty() || !unit.routines.is_empty() {
         Outcome::Rewritten { text: edits.apply(&lines, &places), unit }
+    } else if has_shifts {
+        Outcome::Repaired(edits.apply(&lines, &places))
+    } else {
+        Outcome::Unchanged
     }
 }

@@ -240,6 +240,11 @@ impl Symbols {
         self.outward(scope).find_map(|scope| self.find_within(scope, name, &mut seen))
     }
 
+    /// Whether the program gives a name no meaning of its own.
+    pub fn may_be_intrinsic(&self, scope: ScopeId, name: &str) -> bool {
+        self.find(scope, name).is_none_or(|it| it.symbol.has("intrinsic"))
+    }
+
     fn find_within<'s: 'n, 'n>(
         &'s self,
         scope: ScopeId,

@@ -127,6 +127,29 @@ pub fn designators(text: &str) -> Vec<Vec<Part<'_>>> {
     starts.filter_map(|(at, _)| Some(designator(&text[at..])?.0)).collect()
 }
 
+/// Replaces each call of `name` for whose arguments `new` has a text, the innermost first.
+pub fn replace_calls(statement: &str, name: &str, new: impl Fn(&str) -> Option<String>) -> String {
+    let mut result = statement.to_owned();
+    let unquoted: String = letters(statement)
+        .flat_map(|(it, is_quoted)| {
+            std::iter::repeat_n(
+                if is_quoted || !it.is_ascii() { '?' } else { it.to_ascii_lowercase() },
+                it.len_utf8(),
+            )
+        })
+        .collect();
+    for (at, _) in unquoted.rmatch_indices(name) {
+        let is_whole_name =
+            !unquoted[..at].trim_end().ends_with(|it| is_name_part(it) || it == '%');
+        let call = group(result[at + name.len()..].trim_start()).filter(|_| is_whole_name);
+        if let Some((new, rest)) = call.and_then(|(arguments, rest)| Some((new(arguments)?, rest)))
+        {
+            result = format!("{}{new}{rest}", &result[..at]);
+        }
+    }
+    result
+}
+
 /// The target of an assignment or a pointer assignment.
 pub fn assigned(text: &str) -> Option<Vec<Part<'_>>> {
     let (target, rest) = designator(text)?;

@@ -38,6 +38,15 @@ pub fn expand(module: &Module, instructions: &[Value]) {
     }
 }
 
+/// Flang 22 says of the arithmetic of `cshift` that it never wraps as unsigned numbers, though shifts
+/// and lower bounds can be negative. Fortran has no such numbers, so nothing is lost.
+pub fn allow_negative_indices(function: Function) {
+    let may_wrap = |at: &Value| {
+        matches!(at.opcode(), Some(Opcode::LLVMAdd | Opcode::LLVMSub | Opcode::LLVMMul))
+    };
+    function.instructions().into_iter().filter(may_wrap).for_each(Value::allow_unsigned_wrap);
+}
+
 fn modulo(b: &Builder, number: Value, divisor: Value) -> Value {
     let rest = b.binary(Opcode::LLVMFRem, number, divisor);
     let is_negative =

@@ -23,6 +23,7 @@ mod trace;
 mod variables;
 mod versions;
 
+pub use intrinsics::allow_negative_indices;
 pub use versions::is_for_strided_arrays;
 
 use gangway_directives::diagnostic::Diagnostic;
@@ -56,7 +57,10 @@ pub fn normalise(module: &Module, unit: &Unit, diagnostics: &mut Vec<Diagnostic>
         [fortran_marker::BEGIN, fortran_marker::ATOMIC].map(|name| calls_of(module, name));
     let marked: IndexSet<_> =
         markers.concat().into_iter().map(|call| call.block().function()).collect();
-    module.functions().into_iter().for_each(|function| zero_unset_variables(module, function));
+    for function in module.functions() {
+        allow_negative_indices(function);
+        zero_unset_variables(module, function);
+    }
     module.add_constructor(
         module.declare(GROW_STACK, Type::function(Type::void(), &[])),
         DECLARE_PRIORITY,
