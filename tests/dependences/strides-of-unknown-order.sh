@@ -29,6 +29,16 @@ int main(int argc, char **argv) {
   for (int i = 0; i < SIZE; i++) CHECK_EQUAL(got[i], want[i]);
 }
 END
+cat >levels.c <<'END'
+int main(void) {
+  static int u[2][30][40];
+#pragma acc kernels
+  for (int step = 0; step < 4; step++)
+    for (int j = 1; j < 30; j++)
+      for (int i = 1; i < 40; i++) u[1 - step % 2][j][i] = u[step % 2][j - 1][i - 1] + 1;
+  return u[0][29][39] != 4 || u[1][29][39] != 3;
+}
+END
 cat >planes.f90 <<'END'
 program planes
   real :: w(9, 8, 7) = 1
@@ -69,3 +79,5 @@ for sizes in '8 72 0 1' '9 71 0 1' '9 72 1 1'; do
 done
 gwfc -O2 -acc --device=emulator planes.f90 -o planes
 in_parallel 2 ./planes
+gwcc -O2 -acc --device=emulator levels.c -o levels
+in_parallel 4 ./levels

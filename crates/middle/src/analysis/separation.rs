@@ -90,7 +90,7 @@ impl Pair<'_> {
         let spans = [&all_a.high - &all_b.low, &all_b.high - &all_a.low];
         conditions
             .extend(modulus.into_iter().flat_map(|it| spans.iter().map(move |span| it - span)));
-        let proof = self.settled(&conditions, SMALL_ROW)?;
+        let proof = self.settled(&conditions, |it| self.may_hold(it, SMALL_ROW))?;
         Some(View { starts, in_one_iteration: [a, b], in_all: [all_a, all_b], proof })
     }
 
@@ -105,29 +105,41 @@ impl Pair<'_> {
             Some([-&slope(&to.high)?, &from.low - &(&to.high + &slope(&to.high)?)])
         };
         let in_order = |steps: &dyn Fn(&Range, &Range) -> Option<[Polynomial; 2]>| {
-            self.settled(&[steps(a, b)?, steps(b, a)?].concat(), SMALL_ROW)
+            self.settled(&[steps(a, b)?, steps(b, a)?].concat(), |it| self.may_hold(it, SMALL_ROW))
         };
-        let below = |low: &Range, high: &Range| self.settled(&[&high.low - &low.high], SMALL_ARRAY);
-        let all = [in_order(&rising), in_order(&falling), below(all_a, all_b), below(all_b, all_a)];
-        all.into_iter().flatten().map(|own| &own | &view.proof).collect()
+        // If one can lie wholly below the other, they may also change places, as time levels do.
+        let gaps = [&all_b.low - &all_a.high, &all_a.low - &all_b.high].map(|gap| [gap]);
+        let is_believed = |gap| self.settled(gap, |it| self.may_hold(it, SMALL_ARRAY)).is_some();
+        let has_gap = gaps.iter().any(|gap| is_believed(gap));
+        let apart = gaps.iter().map(|gap| self.settled(gap, |_| has_gap));
+        let all = [in_order(&rising), in_order(&falling)].into_iter().chain(apart);
+        all.flatten().map(|own| &own | &view.proof).collect()
     }
 
     /// What makes conditions hold in every iteration; `None` if that is not to be believed.
-    fn settled(&self, conditions: &[Polynomial], small: f64) -> Option<Proof> {
+    fn settled(
+        &self,
+        conditions: &[Polynomial],
+        believes: impl Fn(&Polynomial) -> bool,
+    ) -> Option<Proof> {
         let (analysis, mut sizes) = (self.analysis, Vec::new());
         for condition in conditions {
             let least = analysis.extreme(condition, &[self.index], false, &mut sizes)?;
-            let may_hold = || match is_limit(&least) {
-                true => matches!(analysis.weigh(&least, small), (up, down) if up >= down),
-                false => self.is_likely(&least) || self.has_free_size(&least),
-            };
             match least.as_constant() {
                 _ if analysis.is_never_negative(&least) => {}
-                None if may_hold() => sizes.push(least),
+                None if believes(&least) => sizes.push(least),
                 _ => return None,
             }
         }
         Some(sizes.into_iter().collect())
+    }
+
+    fn may_hold(&self, size: &Polynomial, small: f64) -> bool {
+        if is_limit(size) {
+            let (up, down) = self.analysis.weigh(size, small);
+            return up >= down;
+        }
+        self.is_likely(size) || self.has_free_size(size)
     }
 
     fn is_likely(&self, size: &Polynomial) -> bool {
