@@ -253,6 +253,9 @@ impl<'m> Builder<'m> {
     pub fn branch(&self, condition: Value, yes: Block, no: Block) -> Value {
         Value(ffi!(LLVMBuildCondBr(self.raw, condition.0, yes.0, no.0)))
     }
+    pub fn finish_with(&self, result: Value) -> Value {
+        Value(ffi!(LLVMBuildRet(self.raw, result.0)))
+    }
     pub fn finish(&self) -> Value {
         Value(ffi!(LLVMBuildRetVoid(self.raw)))
     }

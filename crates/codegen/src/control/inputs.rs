@@ -7,7 +7,7 @@ use gangway_abi::{Action, Operand};
 use gangway_directives::diagnostic::Diagnostic;
 use gangway_directives::unit::DefaultData;
 use gangway_llvm::{Builder, Type, Value};
-use gangway_middle::analysis::{Analysis, Footprint, Meaning};
+use gangway_middle::analysis::{Analysis, Footprint, Meaning, closure};
 use gangway_middle::prepare::{Input, Inputs, Origin};
 use gangway_middle::records::{OperandList, OperandRecord};
 use gangway_middle::region::{CONTROL_FIXED, Clause, Storage};
@@ -35,12 +35,9 @@ pub struct Prologue<'a> {
     pub diagnostics: &'a mut Vec<Diagnostic>,
 }
 
-fn parent_of(input: &Input) -> Option<usize> {
-    match input.origin {
-        Origin::Field { parent, .. } => Some(parent),
-        Origin::Result { field } => Some(field),
-        Origin::Capture(_) | Origin::Global(_) => None,
-    }
+/// How many inputs the host finds one through another to reach this one.
+fn depth_of(inputs: &[Input], index: usize) -> usize {
+    inputs[index].sources().into_iter().map(|it| depth_of(inputs, it) + 1).max().unwrap_or(0)
 }
 
 impl Prologue<'_> {
@@ -83,13 +80,12 @@ impl Prologue<'_> {
         known: &mut HashMap<Value, Known>,
     ) -> HashMap<usize, Value> {
         let (b, inputs) = (self.b, &self.analysis.inputs.0);
-        let lineage =
-            |index: &usize| std::iter::successors(Some(*index), |index| parent_of(&inputs[*index]));
-        let needed: IndexSet<_> = used.keys().flat_map(lineage).collect();
+        let needed = closure(used.keys().copied(), |index| inputs[index].sources());
+        let is_index = |index| needed.iter().any(|it| inputs[*it].indices.contains(&index));
         let mut values = HashMap::new();
-        for depth in 1..=needed.iter().map(|index| lineage(index).count()).max().unwrap_or(0) {
+        for depth in 0..=needed.iter().map(|index| depth_of(inputs, *index)).max().unwrap_or(0) {
             let mut shared = Vec::new();
-            for index in needed.iter().copied().filter(|index| lineage(index).count() == depth) {
+            for index in needed.iter().copied().filter(|index| depth_of(inputs, *index) == depth) {
                 let input = &inputs[index];
                 match input.origin {
                     Origin::Capture(capture) => {
@@ -97,6 +93,10 @@ impl Prologue<'_> {
                     }
                     Origin::Global(global) => _ = values.insert(index, global),
                     Origin::Result { .. } => {}
+                    Origin::Element { parent, offset } => {
+                        let indices: Vec<_> = input.indices.iter().map(|it| values[it]).collect();
+                        values.insert(index, b.offset(values[&parent], b.call(offset, &indices)));
+                    }
                     Origin::Field { parent, offset, shared: false } => {
                         values.insert(
                             index,
@@ -117,7 +117,10 @@ impl Prologue<'_> {
                             (VARIABLE, is_variable),
                             (
                                 EXACT,
-                                used.get(&index).is_some_and(|value| self.exact.contains(value)),
+                                is_index(index)
+                                    || used
+                                        .get(&index)
+                                        .is_some_and(|value| self.exact.contains(value)),
                             ),
                         ];
                         let flags = flags

@@ -18,6 +18,9 @@ pub enum Origin {
     /// What is stored `offset` bytes past another input. If it is `shared`, a device's own copy
     /// counts before the host's.
     Field { parent: usize, offset: i64, shared: bool },
+    /// The address that lies so many bytes past another input as `offset` makes of
+    /// [`Input::indices`]. Only fields are found through it.
+    Element { parent: usize, offset: Function },
     /// Where the last value of a shared field goes.
     Result { field: usize },
 }
@@ -34,9 +37,21 @@ pub struct Input {
     pub is_tentative: bool,
     /// The address of a `std::vector`'s first element. That of its end is stored next to it.
     pub starts_vector: bool,
+    /// For an element, the inputs that choose it.
+    pub indices: Vec<usize>,
 }
 
 impl Input {
+    /// The inputs that the host needs to find this one.
+    pub fn sources(&self) -> Vec<usize> {
+        let parent = match self.origin {
+            Origin::Field { parent, .. } | Origin::Element { parent, .. } => Some(parent),
+            Origin::Result { field } => Some(field),
+            Origin::Capture(_) | Origin::Global(_) => None,
+        };
+        parent.into_iter().chain(self.indices.iter().copied()).collect()
+    }
+
     /// Whether it is the address of a whole variable, and so of no other.
     pub fn is_variable(&self) -> bool {
         self.about.storage != Storage::Value
@@ -101,6 +116,7 @@ impl Inputs {
                 is_first_private: false,
                 is_tentative: false,
                 starts_vector: false,
+                indices: Vec::new(),
             });
             self.0.len() - 1
         });

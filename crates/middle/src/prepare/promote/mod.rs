@@ -3,6 +3,8 @@
 //! This is what lets a kernel take `n` and `this->data` as parameters, and what makes a sum in a
 //! variable visible as a reduction.
 
+mod elements;
+
 use super::inputs::{Inputs, Origin};
 use crate::hint::{self, Hint};
 use crate::region::{Capture, Clause, Storage};
@@ -100,7 +102,8 @@ pub fn promote(
     let count =
         variables.into_iter().filter(|(index, value)| promotion.variable(*index, *value)).count();
     count > 0
-        || objects.into_iter().filter(|(index, value)| promotion.object(*index, *value)).count() > 0
+        || objects.iter().filter(|(index, value)| promotion.object(*index, *value)).count() > 0
+        || objects.iter().filter(|(index, value)| promotion.elements(*index, *value)).count() > 0
 }
 
 impl Promotion<'_> {
@@ -119,6 +122,11 @@ impl Promotion<'_> {
                 let arrow = if storage == Storage::Value { "->" } else { "." };
                 let name = match member.as_str() {
                     own if is_in_vector && (!is_member || own.starts_with("_M_")) => {
+                        holder.name.clone()
+                    }
+                    _ if !is_member
+                        && matches!(self.inputs.0[parent].origin, Origin::Element { .. }) =>
+                    {
                         holder.name.clone()
                     }
                     _ if !is_member || member.is_empty() => {
