@@ -56,21 +56,19 @@ impl Pair<'_> {
         found
     }
 
-    /// The strides that stay the same throughout.
+    /// The strides of all that changes, such as counters and loaded indices, if they stay the same.
     fn moduli(&self) -> IndexSet<Polynomial> {
         let Self { analysis, root, .. } = *self;
-        let strides = self.accesses.into_iter().flat_map(|access| {
-            let loops = analysis.loops_up_to(access.within, Some(root));
-            loops.into_iter().filter_map(|inner| access.offset.split(inner as Symbol))
-        });
-        let moves = |symbol: Symbol| {
-            (symbol as usize) < analysis.tree.loops.len()
-                && analysis.tree.encloses(root, symbol as usize)
+        let moves = |symbol: &Symbol| match analysis.symbols.meaning(*symbol) {
+            Meaning::Counter(index) => analysis.tree.encloses(root, index),
+            Meaning::Value { value, .. } => analysis.tree.loops[root].defines(value),
         };
+        let strides = self.accesses.into_iter().flat_map(|access| {
+            access.offset.symbols().filter(moves).filter_map(|it| access.offset.split(it))
+        });
         strides
             .map(|(slope, _)| if analysis.is_likely_negative(&slope) { -&slope } else { slope })
-            .filter(|it| it.as_constant() != Some(0))
-            .filter(|it| !analysis.is_irregular(it, Some(root)) && !it.symbols().any(moves))
+            .filter(|it| !it.symbols().any(|symbol| moves(&symbol)))
             .collect()
     }
 

@@ -252,9 +252,11 @@ impl Promotion<'_> {
                 .inputs
                 .of(through)
                 .is_some_and(|input| matches!(input.origin, Origin::Result { .. }));
-            // The loads and stores that a reduction adds have no aliasing type, but a value's.
+            // The loads and stores that a reduction adds have no aliasing type, but a value's. Flang's
+            // aliasing types ignore Fortran's.
             let moved = if other.is_store() { other.operand(0).ty() } else { other.ty() };
-            let is_other_kind = other.alias_type().is_none()
+            let is_untyped = other.alias_type().is_none() || crate::fortran::is_flangs(self.module);
+            let is_other_kind = is_untyped
                 && access.instruction.alias_type().is_some()
                 && moved.is_float()
                 && moved != access.ty;
