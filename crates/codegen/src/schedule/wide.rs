@@ -276,7 +276,7 @@ pub fn find(
         // memory all running blocks stay.
         let length = match wide.kept.len() {
             ..=2 => 4,
-            3..=5 => 8,
+            _ if band.loops.len() == 3 => 8,
             _ if rows == 1 => 32,
             _ => 16,
         };
