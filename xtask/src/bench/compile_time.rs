@@ -33,7 +33,8 @@ pub fn measure(toolchain: &Toolchain, folder: &Path, names: &[&str]) -> Result<(
     print_row("---", ["---"; 3].map(str::to_owned));
     for name in names {
         let (source, plain) = (format!("{name}.c"), format!("{name}-plain.c"));
-        let text = fs::read_to_string(folder.join(&source))?;
+        // A directive may go on in the next line.
+        let text = fs::read_to_string(folder.join(&source))?.replace("\\\n", "");
         let kept: Vec<_> = text.lines().filter(|line| !line.starts_with("#pragma acc")).collect();
         fs::write(folder.join(&plain), kept.join("\n"))?;
         let ([theirs, ours], [plain_theirs, plain_ours]) =
