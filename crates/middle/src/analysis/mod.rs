@@ -12,6 +12,7 @@ mod polynomial;
 mod ranges;
 mod separation;
 mod symbols;
+mod tentative;
 mod tree;
 
 pub use access::{Access, Accesses};
@@ -30,7 +31,6 @@ use crate::hint;
 use crate::prepare::{self, Callees, Inputs};
 use crate::region::{Region, RegionInfo};
 use gangway_directives::diagnostic::Location;
-use gangway_directives::unit::Order;
 use gangway_llvm::{Block, Function, Module, Value};
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -58,66 +58,12 @@ pub struct Analysis {
     verdicts: Vec<OnceCell<Verdict>>,
 }
 
-/// A variable that is `firstprivate` by default goes back to the program only if a parallel loop
-/// reduces into it, as with NVHPC.
-fn settle_tentative_results(module: &Module, function: Function, inputs: &Inputs) {
-    let results: Vec<_> = Inputs::used(function)
-        .into_iter()
-        .filter(|(index, _)| inputs.0[*index].is_tentative)
-        .collect();
-    if results.is_empty() {
-        return;
-    }
-    // Building the tree would turn a plain count into a product, so mark the candidates first.
-    let stores: Vec<_> = results.iter().flat_map(|(_, result)| result.users()).collect();
-    let counts: Vec<_> = stores.iter().map(|store| is_count(store.operand(0))).collect();
-    let tree = LoopTree::new(module, function);
-    let mut reduced = Vec::new();
-    for (index, found) in tree.loops.iter().enumerate() {
-        if found.counted.is_some()
-            && found.hint.as_ref().is_some_and(|hint| hint.order != Order::Sequential)
-        {
-            let carried = carried::classify(&tree, index).into_iter().flatten();
-            reduced.extend(
-                carried
-                    .filter(|it| matches!(it.flow, Flow::Reduction { .. } | Flow::Product))
-                    .flat_map(|it| it.phis),
-            );
-        }
-    }
-    for (store, is_count) in stores.into_iter().zip(counts) {
-        let sources =
-            closure([store.operand(0)], |at| if at.is_phi() { at.operands() } else { Vec::new() });
-        if !is_count && !sources.iter().any(|source| reduced.contains(source)) {
-            store.erase();
-        }
-    }
-    prepare::simplify(function);
-}
-
-/// Whether a value is a directive's loop's phi that is only ever added to.
-fn is_count(value: Value) -> bool {
-    let has_directive = || {
-        value.block().instructions().into_iter().any(|at| matches!(hint::Hint::of(at), Some(hint::Hint::Loop(hint)) if hint.order != Order::Sequential))
-    };
-    let only_adds = |user: &Value| {
-        user.is_store()
-            || user.is_phi()
-            || (user.is(gangway_llvm::Opcode::LLVMAdd) && user.users() == [value])
-    };
-    value.is_phi()
-        && value.ty().is_int()
-        && has_directive()
-        && value.users().iter().all(only_adds)
-        && value.users().iter().filter(|user| user.is_store()).count() == 1
-}
-
 impl Analysis {
     pub fn new(module: &Module, region: &Region, callees: &mut Callees) -> Self {
         let (function, inputs) = prepare::prepare(module, region, callees);
         let observed = crate::openmp::answer_routines(module, function);
         let unrolled = prepare::short_loops(module, function);
-        settle_tentative_results(module, function, &inputs);
+        tentative::settle(module, function, &inputs);
         prepare::finish(module, function);
         let remarks = observed.restrain_loops(module, function);
         Self { unrolled, remarks, ..Self::of(module, function, region.info.clone(), inputs) }
