@@ -3,7 +3,7 @@
 
 use crate::files;
 use crate::process::check;
-use crate::{bench, conformance, suite};
+use crate::{bench, suite};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::fs;
@@ -16,7 +16,6 @@ const MANIFEST: &str = "bundle.json";
 pub enum Contents {
     Tests(Vec<suite::Program>),
     Benchmarks,
-    Conformance(Vec<conformance::Built>),
 }
 
 /// Empties `folder` if it is an earlier bundle; anything else in it is the user's.
@@ -37,6 +36,9 @@ pub fn prepare(folder: &Path) -> Result<PathBuf> {
 
 pub fn seal(folder: &Path, contents: &Contents) -> Result<()> {
     fs::write(folder.join(MANIFEST), serde_json::to_vec(contents)?)?;
+    // OpenMP programs need LLVM's host runtime, which the other machine may lack.
+    let libomp = gangway_driver::installation::llvm_tools()?.join("../lib/libomp.so.5");
+    fs::copy(libomp, folder.join("libomp.so.5"))?;
     check(Command::new("strip").arg("-o").arg(folder.join("run")).arg(std::env::current_exe()?))?;
     println!("Copy {} to the other machine, and start `run` in it.", folder.display());
     Ok(())
@@ -56,8 +58,5 @@ pub fn run(folder: &Path, contents: Contents) -> Result<bool> {
     match contents {
         Contents::Tests(programs) => Ok(suite::run_bundle(folder, programs, &Parser::parse())),
         Contents::Benchmarks => bench::measure(folder, &bench::Selection::parse()),
-        Contents::Conformance(built) => {
-            conformance::run_built(folder, &built, &Parser::parse(), "nvidia")
-        }
     }
 }

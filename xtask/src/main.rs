@@ -2,7 +2,6 @@
 
 mod bench;
 mod bundle;
-mod conformance;
 mod files;
 mod package;
 mod process;
@@ -49,8 +48,6 @@ enum Task {
     Test(suite::Options),
     /// Time the benchmarks beside their CUDA twins and GCC
     Bench(bench::Options),
-    /// Run a checkout of the OpenACC V&V suite, and list the files that fail
-    Conformance(conformance::Options),
 }
 
 fn main() -> ExitCode {
@@ -91,7 +88,6 @@ fn perform(task: Task) -> Result<bool> {
         Task::Demo => demo()?,
         Task::Test(options) => return suite::test(&options),
         Task::Bench(options) => return bench::bench(&options),
-        Task::Conformance(options) => return conformance::conformance(&options),
     }
     Ok(true)
 }

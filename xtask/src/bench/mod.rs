@@ -4,10 +4,10 @@
 mod chart;
 mod compile_time;
 mod footprint;
-pub mod fortran;
 mod peers;
 mod run;
 mod table;
+pub mod versions;
 
 use crate::bundle::{self, Contents};
 use crate::files::{self, checkout};
@@ -22,6 +22,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use table::Table;
+use versions::Comparison;
 
 pub const NAMES: [&str; 21] = [
     "triad",
@@ -75,6 +76,9 @@ pub struct Options {
     /// Measure the Fortran versions beside the C ones instead
     #[arg(long, conflicts_with_all = ["compile_time", "chart", "no_fast"])]
     fortran: bool,
+    /// Measure the OpenMP versions beside the OpenACC ones instead
+    #[arg(long, conflicts_with_all = ["compile_time", "chart", "no_fast", "fortran"])]
+    openmp: bool,
     /// More flags for gwcc, such as --flags=-Kieee
     #[arg(long, value_delimiter = ' ', allow_hyphen_values = true)]
     flags: Vec<String>,
@@ -130,8 +134,9 @@ pub fn bench(options: &Options) -> Result<bool> {
     if options.compile_time {
         return compile_time::measure(&toolchain, &sources, &names).map(|()| true);
     }
-    if options.fortran {
-        fortran::build(&toolchain, &folder, &names, &options.flags)?;
+    let comparison = options.fortran.then_some(versions::FORTRAN);
+    if let Some(comparison) = comparison.or(options.openmp.then_some(versions::OPENMP)) {
+        comparison.build(&toolchain, &folder, &names, &options.flags)?;
         return match options.bundle {
             Some(_) => bundle::seal(&folder, &Contents::Benchmarks).map(|()| true),
             None => measure(&folder, &options.selection),
@@ -169,11 +174,11 @@ pub fn measure(folder: &Path, selection: &Selection) -> Result<bool> {
             selection.device.iter().any(|named| named == device)
         }
     };
-    if fortran::is_built(folder) {
+    if let Some(comparison) = Comparison::built_in(folder) {
         let devices = [("nvidia", "gpu", has_gpu), ("multicore", "cpu", true)];
         let wanted = devices.into_iter().filter(|(device, _, default)| wants(device, *default));
         let results =
-            wanted.map(|(device, size, _)| fortran::measure(folder, selection, device, size));
+            wanted.map(|(device, size, _)| comparison.measure(folder, selection, device, size));
         return Ok(!results.collect::<Result<Vec<_>>>()?.contains(&false));
     }
     ensure!(

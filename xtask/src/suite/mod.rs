@@ -128,9 +128,6 @@ pub fn test(options: &Options) -> Result<bool> {
     if let Some(bundle) = &bundle {
         let mut programs = std::mem::take(&mut *bundled.lock().expect("pushing does not panic"));
         programs.sort_by(|a, b| a.name.cmp(&b.name));
-        // OpenMP programs need LLVM's host runtime, which the other machine may lack.
-        let libomp = gangway_driver::installation::llvm_tools()?.join("../lib/libomp.so.5");
-        std::fs::copy(libomp, bundle.join("libomp.so.5"))?;
         bundle::seal(bundle, &Contents::Tests(programs))?;
     }
     Ok(tally.close())
@@ -169,7 +166,7 @@ fn discover(options: &Options, work: &Path) -> Result<Vec<Test>> {
         let test = Test::at(&checkout().join("benches").join(name).with_extension("c"))?;
         tests.push(test.with_settings(&["flags: -O3 -fast -Wno-unused-parameter", "args: small"]));
     }
-    for name in crate::bench::fortran::NAMES {
+    for name in crate::bench::versions::FORTRAN.names {
         let mut test = Test::at(&checkout().join("benches").join(name).with_extension("f90"))?;
         test.name += "-fortran";
         tests.push(test.with_settings(&["flags: -O3 -fast", "args: small"]));
