@@ -25,7 +25,7 @@ static void pairs(int count, int others, const int *x, int *nearest) {
 
 static void sparse(int rows, const int *start, const int *a, int *y) {
 #pragma acc parallel loop copyin(a[0:start[rows]])
-  for (int i = 0; i < rows; i++) {
+  for (int i = 0; i < rows; i++) { //~ info: only long rows use a CPU's vectors
     int sum = 0;
 #pragma acc loop reduction(+: sum)
     for (int k = start[i]; k < start[i + 1]; k++) sum += a[k]; //~ info: vector(8)

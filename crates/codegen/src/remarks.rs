@@ -143,6 +143,12 @@ fn describe_schedule(
     first.extend(
         schedule.strips.as_ref().map(|_| "inner loops run for a strip at a time on a CPU".into()),
     );
+    if schedule.cpu_jam.is_of_rows(&schedule.band) {
+        first.push(format!("{} rows share their loads on a CPU", schedule.cpu_jam.lanes()));
+    }
+    if !schedule.sparse_rows(analysis).is_empty() {
+        first.push("only long rows use a CPU's vectors".into());
+    }
     if !schedule.colliding.is_empty() && !usual.has_teams() {
         first.push("neighbours' atomic sums at one address merged".into());
     }

@@ -1,5 +1,6 @@
-//! Random nests of the shapes that have GPU schedules of their own: stencils, structs, scattered
-//! sums, sparse rows, recurrences, pairs of rows and long sums. They are large enough to get those schedules.
+//! Random nests of the shapes that have schedules of their own: stencils, filters, structs,
+//! scattered sums, sparse rows, recurrences, pairs of rows and long sums. They are large enough to get
+//! those schedules.
 //!
 //! `tests/support/shapes.h` has the arrays and the comparison. Every value is a small whole number,
 //! so any legal schedule gives the serial result exactly.
@@ -26,7 +27,7 @@ pub fn program(seed: u64) -> String {
     let mut calls = String::new();
     let kinds = [stencil, stencil, stencil, structs, structs, scatter, rows];
     let with_loops = [recurrence, recurrence, recurrence, sweep, pairs, long_sums, edges, edges];
-    for (number, kind) in kinds.into_iter().chain(with_loops).enumerate() {
+    for (number, kind) in kinds.into_iter().chain(with_loops).chain([filter as _]).enumerate() {
         let Shape { element, lines, sizes, length } = kind(&mut random);
         let first = [format!("BEGIN({element});")];
         let lines = [&first[..], &lines, &["return sum;".into()]].concat();
@@ -74,6 +75,20 @@ fn stencil(random: &mut Rng) -> Shape {
     let [m, l] = [m, l].map(|extent| if extent > 1 { extent + random.i32(0..8) } else { 1 });
     let sizes = vec![[n + 4 * random.i32(0..8), m, l], [n + random.i32(0..4), m, l]];
     Shape { element: pick(random, &TYPES).into(), lines, sizes, length: |[n, m, l]| n * m * l }
+}
+
+fn filter(random: &mut Rng) -> Shape {
+    let [height, width] = [random.u32(3..=6), random.u32(3..=5)];
+    let tap = |tap| format!("{} * b[(j + {}) * n + i + {}]", tap % 3 + 1, tap / width, tap % width);
+    let taps: Vec<_> = (0..height * width).map(tap).collect();
+    let lines = vec![
+        "#pragma acc parallel loop collapse(2)".into(),
+        format!("for (int j = {}; j <= m - {height}; j++)", random.u32(..3)),
+        format!("for (int i = {}; i <= n - {width}; i++)", random.u32(..3)),
+        format!("a[j * n + i] = {};", taps.join(" + ")),
+    ];
+    let sizes = [1..12, 100..400].map(|rows| [random.i32(5..3000), random.i32(rows), 1]).into();
+    Shape { element: pick(random, &TYPES).into(), lines, sizes, length: |[n, m, _]| n * m }
 }
 
 fn structs(random: &mut Rng) -> Shape {

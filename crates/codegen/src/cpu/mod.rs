@@ -1,19 +1,21 @@
 //! Kernels for CPU threads. Each gang takes a contiguous share of a band, and LLVM vectorises it.
 
 mod libm;
+mod sparse;
 mod strips;
 
 use crate::Options;
 use crate::emit::accumulate::{load_state, state_at, store_state};
 use crate::emit::private::{self, Private};
 use crate::emit::product::FromProduct;
-use crate::emit::tile::{Point, Tiler};
+use crate::emit::tile::{NO_UNROLLING, Point, Tiler};
 use crate::emit::{self, Copier, Kernel, Tallies};
-use crate::schedule::{Jam, Schedule};
+use crate::schedule::{Band, Jam, Schedule};
 use crate::segment::Segment;
 use gangway_abi::PARTIALS_OFFSET;
 use gangway_llvm::{AtomicOp, Builder, Function, Module, Type, Value};
 use gangway_middle::analysis::Analysis;
+use sparse::ByLength;
 use strips::Room;
 
 /// How a gang runs a row of a band.
@@ -134,7 +136,8 @@ fn kernel(
                 Some(strips) => Form::Strips(Room::new(&copier, strips, &privates, own)),
                 None => Form::Jammed(schedule.cpu_jam.clone()),
             };
-            parallel(&kernel, &copier, schedule, &form, b.offset(own, provided))
+            let sparse_rows = if is_tuned { schedule.sparse_rows(analysis) } else { Vec::new() };
+            parallel(&kernel, &copier, schedule, &form, &sparse_rows, b.offset(own, provided))
         }
         None => kernel.sequential(&copier),
     }
@@ -145,7 +148,14 @@ fn kernel(
 }
 
 /// The gang's tallies lie one after another from `free`.
-fn parallel(kernel: &Kernel, copier: &Copier, schedule: &Schedule, form: &Form, mut free: Value) {
+fn parallel(
+    kernel: &Kernel,
+    copier: &Copier,
+    schedule: &Schedule,
+    form: &Form,
+    sparse_rows: &[Band],
+    mut free: Value,
+) {
     let (b, gang, gangs) = (copier.b, kernel.more(0), kernel.more(1));
     let everything = [Value::i64(0), Value::i64(1)];
     private::start_arrays(kernel, copier, schedule);
@@ -157,6 +167,7 @@ fn parallel(kernel: &Kernel, copier: &Copier, schedule: &Schedule, form: &Form, 
     let tallies = Tallies { sums, is_shared: false };
     tallies.clear(b, everything);
     let rules = FromProduct { schedule, sums: kernel.private_memory(), rules: &tallies };
+    let rules = ByLength { rows: sparse_rows, rules: &rules };
     let tiler = Tiler { copier, band: &schedule.band, rules: &rules };
     let state = share(&tiler, form, gang, gangs);
     tallies.merge(copier, everything);
@@ -228,9 +239,9 @@ fn share(tiler: &Tiler, form: &Form, gang: Value, gangs: Value) -> Vec<Value> {
         if let Form::Strips(room) = form {
             return strips::run(tiler, room, &point, columns, &state);
         } else if jam.lanes() == 1 {
-            return along_row(tiler, &point, columns, &state, |point, state| {
-                tiler.one(point, state)
-            });
+            return one_row(tiler, &point, columns, &state);
+        } else if jam.is_of_rows(tiler.band) {
+            return several_rows(tiler, jam, &point, columns, &state);
         }
         let ends: Vec<_> = jam
             .factors
@@ -249,11 +260,39 @@ fn share(tiler: &Tiler, form: &Form, gang: Value, gangs: Value) -> Vec<Value> {
     })
 }
 
+fn one_row(tiler: &Tiler, row: &Point, columns: [Value; 2], state: &[Value]) -> Vec<Value> {
+    along_row(tiler, row, columns, None, state, |point, state| tiler.one(point, state))
+}
+
+/// A jam's rows in one loop, or one by one if too few are left.
+fn several_rows(
+    tiler: &Tiler,
+    jam: &Jam,
+    first: &Point,
+    columns: [Value; 2],
+    state: &[Value],
+) -> Vec<Value> {
+    let (b, one, (position, factor)) = (tiler.copier.b, Value::i64(1), jam.factors[0]);
+    let (start, end) = (first.numbers[position], tiler.trip(position));
+    let together = || {
+        along_row(tiler, first, columns, None, state, |point, state| {
+            tiler.together(point, jam, &[one], state)
+        })
+    };
+    let one_by_one = || {
+        b.count_with(NO_UNROLLING, [start, end, one], state, |number, state| {
+            one_row(tiler, &tiler.moved(first, &[position], number), columns, &state)
+        })
+    };
+    b.choose(b.at_most(b.add(start, Value::i64(factor.into())), end), together, one_by_one)
+}
+
 /// A loop whose indices step as the source's do, which is the form that vectorises.
 fn along_row(
     tiler: &Tiler,
     row: &Point,
     [first, end]: [Value; 2],
+    property: Option<&str>,
     state: &[Value],
     body: impl FnOnce(&Point, &[Value]) -> Vec<Value>,
 ) -> Vec<Value> {
@@ -267,7 +306,8 @@ fn along_row(
     let inductions: Vec<_> = inductions.collect();
     let starts: Vec<_> =
         inductions.iter().map(|induction| tiler.value_at(induction, first)).collect();
-    let last = tiler.copier.b.count(
+    let last = tiler.copier.b.count_with(
+        property,
         [first, end, Value::i64(1)],
         &[&starts, state].concat(),
         |number, all| {

@@ -130,7 +130,7 @@ impl Strip<'_> {
         let Self { tiler, room, numbers, .. } = self;
         let (copier, b, accumulators) = (tiler.copier, tiler.copier.b, tiler.accumulators());
         let (before, identity) = (b.block(), accumulators.identity());
-        let state = along_row(tiler, self.row, self.columns, state, |point, state| {
+        let state = along_row(tiler, self.row, self.columns, None, state, |point, state| {
             let column = b.sub(point.numbers[tiler.band.order[0]], self.columns[0]);
             accumulators.enter(&identity);
             let handed_on = Turn { tiler, room, point, column, numbers }.run(nodes, headers);

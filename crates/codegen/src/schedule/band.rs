@@ -60,6 +60,14 @@ impl Band {
         }
     }
 
+    /// Whether an inner loop's length comes from memory. Its rows are then those of a sparse matrix
+    /// or a graph, and mostly short.
+    pub fn has_sparse_rows(&self, analysis: &Analysis, inner: usize) -> bool {
+        let last = analysis.last_iterations[inner].as_ref();
+        let is_data = |value| !self.follows_from_indices(analysis, value);
+        last.is_some_and(|last| analysis.symbols.values_in(last).any(is_data))
+    }
+
     /// Whether a kernel can compute an access's address from an iteration's numbers alone.
     pub fn can_compute(&self, analysis: &Analysis, access: &Access) -> bool {
         let is_known = |symbol| match analysis.symbols.meaning(symbol) {

@@ -30,6 +30,11 @@ impl Jam {
         self.factors.iter().find(|(at, _)| *at == position).map_or(1, |(_, factor)| *factor)
     }
 
+    /// Whether it only takes several rows of a band, through which one loop can then run.
+    pub fn is_of_rows(&self, band: &Band) -> bool {
+        !self.has_loops && matches!(self.factors[..], [(position, _)] if position != band.order[0])
+    }
+
     /// For each of its loops, the position and how many iterations a lane is past the first.
     pub fn steps(&self, mut lane: usize) -> impl Iterator<Item = (usize, i64)> {
         self.factors.iter().map(move |(position, factor)| {
@@ -127,6 +132,22 @@ impl<'a> Body<'a> {
         })
     }
 
+    fn moving_loads(&self) -> Vec<&'a Access> {
+        let all = self.analysis.accesses_in(self.band.loops[0]);
+        all.filter(|access| !access.writes && access.offset.as_constant().is_none()).collect()
+    }
+
+    /// How many of an iteration's loads the next one along a loop makes too.
+    fn shared_with_next(&self, position: usize) -> usize {
+        let loads = self.moving_loads();
+        let is_shared = |load: &&&Access| {
+            let step = load.offset.split(self.band.loops[position] as u32);
+            let next = step.map(|(step, _)| &load.offset + &step);
+            loads.iter().any(|it| it.base == load.base && Some(&it.offset) == next.as_ref())
+        };
+        loads.iter().filter(is_shared).count()
+    }
+
     /// The first that is possible of the factors for the closest loop and the next, with `wanted`.
     fn jam(&self, factors: &[u32], wanted: impl Fn(usize) -> bool) -> Jam {
         let all = self.band.order.iter().copied().zip(factors.iter().copied());
@@ -149,20 +170,11 @@ pub fn for_streaming(analysis: &Analysis, band: &Band) -> Jam {
     // Loops past the third share z with it, and so have no neighbours along it.
     let axes = if band.order.len() > 3 { 2 } else { band.order.len() };
     let axis = (1..axes).rev().find(|axis| body.is_long(band.order[*axis], 4)).unwrap_or(0);
-    let loads: Vec<_> = analysis
-        .accesses_in(band.loops[0])
-        .filter(|access| !access.writes && access.offset.as_constant().is_none())
-        .collect();
+    let loads = body.moving_loads();
     let loaded_bytes: i64 =
         loads.iter().filter_map(|access| access.bytes.as_ref()?.as_constant()).sum();
-    let is_loaded_by_next = |load: &&Access| {
-        let next = load
-            .offset
-            .split(band.loops[band.order[axis]] as u32)
-            .map(|(step, _)| &load.offset + &step);
-        loads.iter().any(|other| other.base == load.base && Some(&other.offset) == next.as_ref())
-    };
-    let factor = match (body.instructions, axis > 0 && loads.iter().any(is_loaded_by_next)) {
+    let factor = match (body.instructions, axis > 0 && body.shared_with_next(band.order[axis]) > 0)
+    {
         _ if body.has_loops => 1,
         (0..40, _) if (1..8).contains(&loaded_bytes) => 8,
         // A filter is bound by its loads from the cache, which more rows share.
@@ -257,9 +269,23 @@ pub fn for_batches(analysis: &Analysis, band: &Band, size: u32) -> Option<Jam> {
     Jam::new(analysis, band, vec![(0, size)]).filter(|jam| !jam.has_loops && size > 1)
 }
 
-/// For a CPU thread.
+/// For a CPU thread. A filter is bound by its loads from the cache, which several rows share.
 pub fn for_cpu(analysis: &Analysis, band: &Band) -> Jam {
-    for_reuse(analysis, band, 8, [16, 4])
+    let body = Body::new(analysis, band);
+    let (loads, root) = (body.moving_loads(), band.loops[0]);
+    // The rows of more arrays would evict each other, and a sum over rows is not vectorised.
+    let is_one_to_one = loads.iter().all(|load| load.base == loads[0].base)
+        && analysis.accesses_in(root).filter(|access| access.writes).count() == 1
+        && !band.reduces();
+    let is_filter = |position| {
+        is_one_to_one && body.shared_with_next(position) >= loads.len().div_ceil(2).max(6)
+    };
+    match body.instructions {
+        _ if body.has_loops => for_reuse(analysis, band, 8, [16, 4]),
+        // Four rows of a 5x5 filter no longer fit in 16 registers.
+        0..600 => body.jam(&[1, 3], is_filter),
+        _ => Jam::default(),
+    }
 }
 
 /// For a CPU thread whose loads run along the second closest loop: a cache line of each.

@@ -323,14 +323,7 @@ pub fn mappings(
             Suits { most_rows: Some(2 * BUSY_THREADS), least_inner: Some(64), ..Suits::default() };
         return [long_rows, vec![(columns, Mapping::Columns)], flat].concat();
     }
-    // Rows whose lengths come from memory are those of a sparse matrix or a graph, and short.
-    let outer = band;
-    let is_loaded = |band: &Band| {
-        let last = analysis.last_iterations[band.loops[0]].as_ref();
-        let is_data = |value| !outer.follows_from_indices(analysis, value);
-        last.is_some_and(|last| analysis.symbols.values_in(last).any(is_data)) && !is_gangs
-    };
-    if inner.iter().all(is_loaded) {
+    if inner.iter().all(|row| band.has_sparse_rows(analysis, row.loops[0]) && !is_gangs) {
         let shortest = Suits { most_inner: Some(10), ..Suits::default() };
         let short_rows = vec![(shortest, Mapping::teams(2)), (Suits::default(), Mapping::teams(8))];
         return [long_rows, short_rows].concat();

@@ -237,6 +237,15 @@ impl Schedule {
         mapping.block_teams().filter(|_| can && can_slice(analysis, &self.band, &self.inner))
     }
 
+    /// The parallel inner loops that a CPU vectorises only when they are long.
+    pub fn sparse_rows(&self, analysis: &Analysis) -> Vec<Band> {
+        let is_sparse = |row: &Band| {
+            self.inner.iter().any(|it| it.loops == row.loops)
+                && self.band.has_sparse_rows(analysis, row.loops[0])
+        };
+        batches::innermost_loops(analysis, &self.band).filter(is_sparse).collect()
+    }
+
     /// This schedule for when the runtime has computed the nest's matrix product, if it has one.
     pub fn after_product(&self, analysis: &Analysis, may_reorder: bool) -> Option<Self> {
         let is_written =

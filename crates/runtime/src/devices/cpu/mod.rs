@@ -4,6 +4,7 @@
 pub mod escape;
 pub mod product;
 pub mod running;
+mod shares;
 pub mod team;
 
 use super::{Call, DeviceId};
@@ -12,13 +13,12 @@ use crate::events::{self, Activity, Event};
 use crate::host::{self, Buffer};
 use crate::queue::Queue;
 use gangway_abi::{CpuEntry, DeviceKind, Kernel, Layout, PRIVATE_SLOT, SCRATCH_SLOT, kernel_flags};
+use shares::{GANGS_PER_THREAD, Shares};
 use std::fmt::Display;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// About as many instructions as waking a thread and moving its data costs.
 const WORK_PER_THREAD: u64 = 16_000;
-const UNEVEN_GANGS_PER_THREAD: usize = 16;
 /// Buffers up to this size outlive their construct.
 const LARGEST_KEPT_BUFFER: usize = 4 << 20;
 
@@ -104,15 +104,15 @@ pub fn launch(kind: DeviceKind, buffers: &mut Buffers, call: Call) {
     let entry = best_entry(kernel);
     let (arguments, region) =
         (call.arguments.as_ptr() as usize, running::Region::new(kernel, kind));
-    let next_gang = AtomicUsize::new(threads);
-    let next_gang = &next_gang;
+    let shares = (gangs > threads).then(|| Shares::new(threads));
+    let shares = shares.as_ref();
     let run_gangs = move |thread: usize| {
         let _running = running::enter(region);
-        let mut gang = thread;
-        while gang < gangs {
-            // SAFETY: the compiler made this entry for these arguments, which outlive the run.
-            unsafe { entry(arguments as *const u64, gang as u64, gangs as u64) };
-            gang = if gangs == threads { gangs } else { next_gang.fetch_add(1, Ordering::Relaxed) };
+        // SAFETY: the compiler made this entry for these arguments, which outlive the run.
+        let run = |gang| unsafe { entry(arguments as *const u64, gang as u64, gangs as u64) };
+        match shares {
+            Some(shares) => shares.of(thread).for_each(run),
+            None => run(thread),
         }
     };
     let device = DeviceId { kind, number: 0 };
@@ -133,8 +133,8 @@ fn gangs_and_threads(call: &Call, cores: usize) -> (usize, usize) {
     };
     let is_uneven = call.kernel.flags & kernel_flags::UNEVEN != 0
         && threads > 1
-        && call.launch.cpu_private_bytes <= (LARGEST_KEPT_BUFFER / UNEVEN_GANGS_PER_THREAD) as u64;
-    (if is_uneven { threads * UNEVEN_GANGS_PER_THREAD } else { threads }, threads)
+        && call.launch.cpu_private_bytes <= (LARGEST_KEPT_BUFFER / GANGS_PER_THREAD) as u64;
+    (if is_uneven { threads * GANGS_PER_THREAD } else { threads }, threads)
 }
 
 /// What this processor can run, as an index into [`Kernel::cpu`].
