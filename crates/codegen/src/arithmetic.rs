@@ -23,6 +23,7 @@ pub fn loosen(analysis: &Analysis, segments: &[Segment], options: &Options) {
             reorder: options.fast_math
                 && !filters.iter().any(|root| analysis.tree.loops[*root].defines(instruction)),
             approximate,
+            no_nans: false,
         });
     }
     // A reduction's own additions may always be reordered, which lets them be vectorised.

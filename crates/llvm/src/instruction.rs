@@ -12,6 +12,7 @@ pub struct FastMath {
     pub contract: bool,
     pub reorder: bool,
     pub approximate: bool,
+    pub no_nans: bool,
 }
 
 fn metadata_kind(name: &str) -> u32 {
@@ -211,6 +212,7 @@ impl Value {
         let when = |wanted: bool, flags| if wanted { flags } else { 0 };
         let flags = when(math.contract, LLVMFastMathAllowContract)
             | when(math.reorder, LLVMFastMathAllowReassoc | LLVMFastMathNoSignedZeros)
+            | when(math.no_nans, LLVMFastMathNoNaNs)
             | when(math.approximate, LLVMFastMathApproxFunc | LLVMFastMathAllowReciprocal);
         ffi!(LLVMSetFastMathFlags(self.0, flags | LLVMGetFastMathFlags(self.0)));
     }

@@ -1,7 +1,7 @@
 //! Runs a sparse row with vectors only if it is long. In a short one, setting them up and adding
 //! their lanes costs more than they save.
 
-use super::along_row;
+use super::share::along_row;
 use crate::emit::tile::Tiler;
 use crate::emit::{Copier, Pass, Rules};
 use crate::schedule::Band;

@@ -1,6 +1,7 @@
 //! Runs a row of a band in strips, whose iterations go through the inner loops together.
 
-use super::along_row;
+use super::extremes::Extremes;
+use super::share::along_row;
 use crate::emit::private::{self, Private};
 use crate::emit::tile::{Point, Tiler};
 use crate::emit::{Copier, Pass, Rules, Unchanged};
@@ -129,6 +130,7 @@ impl Strip<'_> {
     fn piece(&self, nodes: &[Node], headers: [Block; 2], state: &[Value]) -> Vec<Value> {
         let Self { tiler, room, numbers, .. } = self;
         let (copier, b, accumulators) = (tiler.copier, tiler.copier.b, tiler.accumulators());
+        let extremes = Extremes::new(tiler);
         let (before, identity) = (b.block(), accumulators.identity());
         let state = along_row(tiler, self.row, self.columns, None, state, |point, state| {
             let column = b.sub(point.numbers[tiler.band.order[0]], self.columns[0]);
@@ -139,7 +141,7 @@ impl Strip<'_> {
             }
             handed_on.into_iter().for_each(|(phi, value)| copier.set(phi, value));
             let own = accumulators.leave(&identity, || unreachable!("strips keep no last values"));
-            accumulators.combine(state, &own)
+            extremes.step(state, |state| accumulators.combine(state, &own))
         });
         before.successors()[0].set_independent(b.block());
         state

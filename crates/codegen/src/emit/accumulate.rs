@@ -4,9 +4,10 @@
 
 use super::Copier;
 use crate::schedule::Band;
+use gangway_directives::unit::Operator;
 use gangway_llvm::{Builder, Type, Value};
 use gangway_middle::analysis::{self, Carried, Flow};
-use gangway_middle::reduction::complex_product;
+use gangway_middle::reduction::{Combiner, complex_product};
 
 /// Bytes that each value of a state takes in memory.
 pub const SLOT_BYTES: usize = 16;
@@ -59,6 +60,21 @@ impl<'a> Accumulators<'a> {
                 Flow::Last { .. } => vec![Value::i64(0), ty.zero()],
             }
         })
+    }
+
+    /// The floating-point maxima and minima, each with its place in a state.
+    pub fn real_extremes(&self) -> Vec<(usize, Combiner)> {
+        let mut extremes = Vec::new();
+        self.each(|carried, place| {
+            if let Flow::Reduction { combiner, .. } = carried.flow
+                && matches!(combiner.operator, Operator::Max | Operator::Min)
+                && carried.phis[0].ty().is_float()
+            {
+                extremes.push((place, combiner));
+            }
+            vec![]
+        });
+        extremes
     }
 
     /// Sets the band's phis for an iteration that continues `state`.

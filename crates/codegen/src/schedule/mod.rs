@@ -237,13 +237,17 @@ impl Schedule {
         mapping.block_teams().filter(|_| can && can_slice(analysis, &self.band, &self.inner))
     }
 
-    /// The parallel inner loops that a CPU vectorises only when they are long.
+    /// The inner bands that are one loop, with none inside it.
+    pub fn innermost_bands(&self, analysis: &Analysis) -> Vec<Band> {
+        let parallel = |band: Band| self.inner.iter().find(|it| it.loops == band.loops).cloned();
+        batches::innermost_loops(analysis, &self.band).filter_map(parallel).collect()
+    }
+
+    /// Those of them that a CPU vectorises only when they are long.
     pub fn sparse_rows(&self, analysis: &Analysis) -> Vec<Band> {
-        let is_sparse = |row: &Band| {
-            self.inner.iter().any(|it| it.loops == row.loops)
-                && self.band.has_sparse_rows(analysis, row.loops[0])
-        };
-        batches::innermost_loops(analysis, &self.band).filter(is_sparse).collect()
+        let mut bands = self.innermost_bands(analysis);
+        bands.retain(|row| self.band.has_sparse_rows(analysis, row.loops[0]));
+        bands
     }
 
     /// This schedule for when the runtime has computed the nest's matrix product, if it has one.
