@@ -98,31 +98,35 @@ pub fn at_exit(handler: extern "C" fn()) {
 
 /// Heap memory that is aligned as device memory is, and not initialised.
 pub struct Buffer {
-    start: usize,
+    block: usize,
     layout: Layout,
 }
 
 impl Buffer {
+    const ALIGNMENT: usize = 256;
+
     pub fn new(bytes: usize) -> Option<Self> {
-        let layout = Layout::from_size_align(bytes.max(1), 256).ok()?;
+        // Aligned by hand: glibc's `posix_memalign` may not reuse a freed block of the same size,
+        // so a buffer for each launch would grow the heap by many times its size.
+        let layout = Layout::array::<u8>(bytes.checked_add(Self::ALIGNMENT)?).ok()?;
         // SAFETY: the size is not zero.
-        let start = unsafe { alloc::alloc(layout) } as usize;
-        (start != 0).then(|| Self { start, layout })
+        let block = unsafe { alloc::alloc(layout) } as usize;
+        (block != 0).then(|| Self { block, layout })
     }
 
     pub fn start(&self) -> usize {
-        self.start
+        self.block.next_multiple_of(Self::ALIGNMENT)
     }
 
     pub fn bytes(&self) -> usize {
-        self.layout.size()
+        self.layout.size() - Self::ALIGNMENT
     }
 }
 
 impl Drop for Buffer {
     fn drop(&mut self) {
         // SAFETY: `new` allocated it with this layout.
-        unsafe { alloc::dealloc(self.start as *mut u8, self.layout) }
+        unsafe { alloc::dealloc(self.block as *mut u8, self.layout) }
     }
 }
 
@@ -149,5 +153,24 @@ impl Display for Text {
         }
         // SAFETY: the ABI's strings are static and end in a zero byte.
         out.write_str(&unsafe { CStr::from_ptr(self.0 as *const c_char) }.to_string_lossy())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_buffer_is_aligned_and_lies_within_its_block() {
+        for bytes in [0, 1, 255, 256, 257, 8 << 20] {
+            let buffer = Buffer::new(bytes).unwrap();
+            assert_eq!((buffer.start() % 256, buffer.bytes()), (0, bytes));
+            assert!(buffer.start() + bytes <= buffer.block + buffer.layout.size());
+        }
+    }
+
+    #[test]
+    fn a_buffer_that_cannot_exist_is_refused() {
+        assert!(Buffer::new(usize::MAX).is_none() && Buffer::new(usize::MAX / 2).is_none());
     }
 }
